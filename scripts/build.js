@@ -1,0 +1,33 @@
+import { rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const common = { bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };
+
+rmSync('dist', { recursive: true, force: true });
+
+await Promise.all([
+  // Every thread pays to load this file, so it is one small CommonJS bundle that needs no module loader.
+  build({
+    ...common,
+    entryPoints: ['actors/worker.ts'],
+    outfile: 'dist/worker.cjs',
+    format: 'cjs',
+    mainFields: ['module', 'main'],
+    minify: true,
+    define: { 'process.env.NODE_ENV': '"production"' },
+  }),
+  build({
+    ...common,
+    entryPoints: { index: 'src/index.ts', troupe: 'src/cli/main.ts' },
+    outdir: 'dist',
+    format: 'esm',
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    // Both find files of their own on disk.
+    external: ['piscina', '@vscode/ripgrep'],
+    // Bundled CommonJS packages call require() for Node's own modules.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+  }),
+]);
