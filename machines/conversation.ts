@@ -1,0 +1,77 @@
+import type { Tokens } from './usage.ts';
+
+export type JsonObject = { [key: string]: unknown };
+
+/** One entry of an agent's history, in no provider's format. */
+export type Message = UserMessage | AssistantMessage;
+
+export interface UserMessage {
+  role: 'user';
+  results: ToolResult[];
+  /** The task, or a note from the engine. It follows the results. */
+  text: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  parts: Part[];
+}
+
+export type Part = { type: 'text'; text: string } | ToolCall | Reasoning;
+
+export interface ToolCall {
+  type: 'call';
+  id: string;
+  name: string;
+  /** Empty when the arguments were malformed, because servers reject a history that holds broken JSON. */
+  input: JsonObject;
+  /** The start of arguments that were not a JSON object. */
+  malformed?: string;
+  /** Provider fields that must go back with this call. */
+  echo?: JsonObject;
+}
+
+/** Reasoning, or any other provider data that must go back exactly as it came. */
+export interface Reasoning {
+  type: 'reasoning';
+  text: string;
+  echo: JsonObject;
+}
+
+export interface ToolResult {
+  callId: string;
+  text: string;
+  isError: boolean;
+}
+
+export interface ToolSchema {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+/** The start of every request that an agent makes. It never changes, so providers can cache it. */
+export interface Preamble {
+  system: string;
+  tools: ToolSchema[];
+}
+
+export type StopReason = 'finished' | 'output-limit' | 'context-limit' | 'refusal' | 'paused';
+
+export interface Reply {
+  parts: Part[];
+  stop: StopReason;
+  tokens: Tokens;
+}
+
+export function textOf(parts: Part[], type: 'text' | 'reasoning' = 'text'): string {
+  return parts.map((part) => (part.type === type ? part.text : '')).join('');
+}
+
+export function callsOf(parts: Part[]): ToolCall[] {
+  return parts.filter((part) => part.type === 'call');
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

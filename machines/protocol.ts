@@ -1,0 +1,87 @@
+// Everything that crosses an agent's port. All of it is JSON-safe, and none of it names its sender.
+import type { JsonObject, Message, Reply, ToolResult } from './conversation.ts';
+import type { Ending, Failure } from './ending.ts';
+import type { Permissions } from './permissions.ts';
+
+/** All that a thread needs in order to run an agent. */
+export interface AgentSpec {
+  id: string;
+  task: string;
+  /** The project folder, with links resolved. */
+  cwd: string;
+  /** The tools that the agent may call, built-in and custom. */
+  tools: string[];
+  customTools: CustomToolSpec[];
+  permissions: Permissions;
+  preambleTokens: number;
+  contextWindow?: number;
+}
+
+export interface CustomToolSpec {
+  name: string;
+  readOnly: boolean;
+  /** The URL of a module that runs in the agent's thread. Without one, the tool runs on the host. */
+  module?: string;
+}
+
+export type Wait = 'waitingForApproval' | 'waitingForChildren';
+
+export type AgentMessage =
+  | { type: 'started'; threadId: number }
+  | { type: 'turn-request'; inputTokens: number }
+  /** History is append-only, so a request carries only the messages added since the last one. */
+  | { type: 'model-request'; messages: Message[] }
+  | { type: 'waiting'; state: Wait }
+  | { type: 'tool-started'; callId: string }
+  | { type: 'tool-ended'; result: ToolResult }
+  | ServiceRequest
+  | { type: 'ended'; ending: Ending };
+
+export type SupervisorMessage =
+  | { type: 'turn-granted'; wrapUp: boolean }
+  | { type: 'model-replied'; reply: Reply }
+  | { type: 'model-failed'; failure: Failure }
+  | { type: 'service-result'; id: number; output: unknown }
+  | { type: 'service-error'; id: number; error: string }
+  | { type: 'stop'; ending: Ending };
+
+/** What an actor may ask the host for. */
+export interface Services {
+  /** Takes a slot back after a wait. */
+  slot: { input: null; output: null };
+  delegate: { input: Delegation; output: string };
+  approve: { input: Approval; output: 'allowed' | 'denied' | 'nobody-to-ask' };
+  shell: { input: { command: string; timeoutMs: number }; output: ProcessResult };
+  ripgrep: { input: { args: string[]; cwd: string }; output: ProcessResult };
+  /** Answers false, and writes nothing, unless the file is still at `version` (null: it does not exist). */
+  write: { input: { path: string; content: string; version: string | null }; output: boolean };
+  tool: { input: { name: string; input: JsonObject }; output: string };
+}
+
+export type Service = keyof Services;
+
+export type ServiceRequest<S extends Service = Service> = {
+  [Name in S]: { type: 'service-request'; id: number; service: Name; input: Services[Name]['input'] };
+}[S];
+
+export interface Delegation {
+  type: string;
+  description: string;
+  task: string;
+}
+
+export interface Approval {
+  tool: string;
+  input: JsonObject;
+  /** Why the call is not simply allowed, such as "it runs a command". */
+  reason: string;
+}
+
+export interface ProcessResult {
+  stdout: string;
+  stderr: string;
+  /** Null when a signal ended the process. */
+  exitCode: number | null;
+  /** Set when the host ended it. */
+  stoppedFor?: 'time' | 'output';
+}

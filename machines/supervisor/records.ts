@@ -1,0 +1,68 @@
+import type { Ending } from '../ending.ts';
+import type { AgentBudget, Job, RunBudget } from './signals.ts';
+import { Stopwatch } from './stopwatch.ts';
+
+export class RunRecord {
+  subagents = 0;
+  spentTokens = 0;
+  /** Set aside for the calls in flight. */
+  reservedTokens = 0;
+  /** Agents that hold a slot and have asked for a turn, oldest first. */
+  readonly awaitingTokens = new Set<AgentRecord>();
+
+  constructor(
+    readonly id: string,
+    readonly budget: RunBudget,
+    readonly deadline: number,
+  ) {}
+}
+
+export class AgentRecord {
+  readonly id: string;
+  readonly key: string;
+  readonly type: string;
+  readonly depth: number;
+  readonly budget: AgentBudget;
+
+  phase: 'queued' | 'live' | 'stopping' | 'exited' = 'queued';
+  slot: 'none' | 'wanted' | 'held' = 'none';
+  /** Set once, by whatever ends the agent first. */
+  ending: Ending | undefined;
+  /** Those that have not settled. */
+  readonly children = new Set<AgentRecord>();
+  #childrenEver = 0;
+
+  turns = 0;
+  /** The input size of a turn that it asked for and has not been granted. */
+  askedTokens: number | undefined;
+  spentTokens = 0;
+  reservedTokens = 0;
+
+  throttled = false;
+  readonly workTime = new Stopwatch();
+  readonly queueTime = new Stopwatch();
+  alarmAt = Infinity;
+  killAt = Infinity;
+
+  constructor(
+    readonly run: RunRecord,
+    readonly parent: AgentRecord | undefined,
+    readonly order: number,
+    job: Job,
+  ) {
+    this.id = parent ? `${parent.id}.${++parent.#childrenEver}` : '1';
+    this.key = `${run.id}/${this.id}`;
+    this.type = job.type;
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.budget = job.budget;
+  }
+
+  get root(): AgentRecord {
+    return this.parent?.root ?? this;
+  }
+
+  /** The last turn is for wrapping up, unless it is the only one. */
+  get wrappingUp(): boolean {
+    return this.turns > 1 && this.turns >= this.budget.maxTurns;
+  }
+}

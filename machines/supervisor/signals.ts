@@ -1,0 +1,54 @@
+// What goes into the supervisor and what comes out. `agent` is a key that is unique across runs.
+import type { Ending } from '../ending.ts';
+
+/** Infinity means no limit, here and in `AgentBudget`. */
+export interface RunBudget {
+  maxDepth: number;
+  maxAgents: number;
+  maxTokens: number;
+  timeoutMs: number;
+}
+
+export interface AgentBudget {
+  maxTurns: number;
+  maxTokens: number;
+  /** Counts only the agent's own work. */
+  timeoutMs: number;
+  /** The most that one reply may hold. */
+  replyTokens: number;
+}
+
+/** An agent to be. The supervisor hands the job back untouched, so callers add what they need to start it. */
+export interface Job {
+  type: string;
+  budget: AgentBudget;
+}
+
+export type Input<J extends Job> =
+  | { type: 'run'; runId: string; budget: RunBudget; job: J }
+  | { type: 'delegate'; agent: string; job: J }
+  | { type: 'ask-turn'; agent: string; inputTokens: number }
+  /** A granted turn's model call is over, however it went. */
+  | { type: 'spent'; agent: string; tokens: number }
+  | { type: 'lend-slot'; agent: string }
+  | { type: 'ask-slot'; agent: string }
+  | { type: 'throttled'; agent: string; waiting: boolean }
+  | { type: 'cancel'; agent: string }
+  | { type: 'alarm'; agent: string }
+  /** The actor is gone from its thread, or the thread is gone. */
+  | { type: 'exited'; agent: string; ending: Ending };
+
+export type Effect<J extends Job> =
+  | { type: 'accepted'; agent: string; id: string; depth: number; job: J }
+  | { type: 'refused'; agent: string; job: J; reason: Refusal }
+  | { type: 'start'; agent: string }
+  /** `outputTokens` is set when a token limit needs the reply bounded. */
+  | { type: 'grant-turn'; agent: string; wrapUp: boolean; outputTokens: number | undefined }
+  | { type: 'grant-slot'; agent: string }
+  /** Replaces the agent's earlier alarm. An alarm that rings early or needlessly is harmless. */
+  | { type: 'set-alarm'; agent: string; at: number }
+  | { type: 'stop'; agent: string; ending: Ending }
+  | { type: 'kill'; agent: string }
+  | { type: 'settled'; agent: string; ending: Ending; workMs: number; queuedMs: number };
+
+export type Refusal = 'depth' | 'agents' | 'stopping';

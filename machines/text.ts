@@ -1,0 +1,24 @@
+import leven from 'leven';
+
+/** Keeps the start and the end of a long text, and says how much was left out. */
+export function clip(text: string, maxCharacters: number): string {
+  if (text.length <= maxCharacters) return text;
+  const half = Math.floor(maxCharacters / 2);
+  const gap = `\n[… ${text.length - 2 * half} characters left out …]\n`;
+  // A cut can split a surrogate pair, and providers reject half of one.
+  return (text.slice(0, half) + gap + text.slice(-half)).toWellFormed();
+}
+
+/** A sentence that offers the nearest known name, with a space before it; or nothing, when none is near. */
+export function didYouMean(name: string, known: Iterable<string>): string {
+  let best = { name: '', distance: Math.min(3, name.length / 2 + 0.5) };
+  for (const candidate of known) {
+    const distance = leven(name.toLowerCase(), candidate.toLowerCase(), { maxDistance: 3 });
+    if (distance < best.distance) best = { name: candidate, distance };
+  }
+  return best.name && ` Did you mean "${best.name}"?`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
