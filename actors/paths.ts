@@ -1,0 +1,36 @@
+import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+
+export interface Location {
+  /** Absolute, with links resolved. */
+  path: string;
+  /** Relative to the project, or null when it lies outside. */
+  inProject: string | null;
+}
+
+/** Finds where a path really leads, so that a link cannot carry a call out of the project unseen. */
+export function locate(cwd: string, given: string | undefined): Location {
+  if (given === undefined) return { path: cwd, inProject: '' };
+  const path = resolveLinks(resolve(cwd, given));
+  return { path, inProject: withinProject(cwd, path) };
+}
+
+export function withinProject(cwd: string, path: string): string | null {
+  const fromProject = relative(cwd, path);
+  return fromProject.split(sep)[0] === '..' || isAbsolute(fromProject) ? null : fromProject;
+}
+
+/** Unlike realpath, it also resolves a path that does not exist yet, and a link to one. */
+function resolveLinks(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT' || dirname(path) === path) throw error;
+  }
+  const folder = resolveLinks(dirname(path));
+  const entry = join(folder, basename(path));
+  if (!lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink()) return entry;
+  // Not joined with resolve(): that would fold a ".." in the link before the links ahead of it are followed.
+  const target = readlinkSync(entry);
+  return resolveLinks(isAbsolute(target) ? target : `${folder}${sep}${target}`);
+}

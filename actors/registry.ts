@@ -1,0 +1,66 @@
+import type { ToolCall } from '../machines/conversation.ts';
+import type { AgentSpec, CustomToolSpec } from '../machines/protocol.ts';
+import { didYouMean } from '../machines/text.ts';
+import { type CustomTool, runCustomTool } from './custom-tool.ts';
+import { type PreparedCall, parseInput, type Tool } from './tool.ts';
+import { agent } from './tools/agent.ts';
+import { bash } from './tools/bash.ts';
+import { edit } from './tools/edit.ts';
+import { glob } from './tools/glob.ts';
+import { grep } from './tools/grep.ts';
+import { read } from './tools/read.ts';
+import { todoWrite } from './tools/todo-write.ts';
+import { write } from './tools/write.ts';
+
+export const BUILT_IN_TOOLS: readonly Tool[] = [read, write, edit, glob, grep, bash, todoWrite, agent];
+
+/** Finds a call's tool among the agent's own and checks its arguments. A bad call becomes one that says what is wrong. */
+export function prepareCall(call: ToolCall, spec: AgentSpec): PreparedCall {
+  try {
+    checkCall(call, spec.tools);
+    const custom = spec.customTools.find(({ name }) => name === call.name);
+    return custom ? prepareCustom(call, custom) : prepareBuiltIn(call);
+  } catch (error) {
+    return { access: 'none', path: undefined, order: 'together', run: () => Promise.reject(error) };
+  }
+}
+
+function checkCall({ name, malformed }: ToolCall, tools: string[]): void {
+  if (!tools.includes(name)) {
+    const choices = tools.length > 0 ? `Use one of: ${tools.join(', ')}.` : 'Answer without tools.';
+    throw new Error(`The tool "${name}" is not available to you.${didYouMean(name, tools)} ${choices}`);
+  }
+  if (malformed !== undefined) {
+    throw new Error(
+      `${name} was not run, because its arguments were not a complete JSON object. They began: ${malformed}\n` +
+        'Call it again with valid JSON. If the call was very long, do the work in smaller pieces.',
+    );
+  }
+}
+
+function prepareBuiltIn(call: ToolCall): PreparedCall {
+  const tool = BUILT_IN_TOOLS.find(({ name }) => name === call.name);
+  if (!tool) throw new Error(`The tool "${call.name}" has no implementation.`);
+  // Models often send null for an option that they mean to leave out.
+  const given = Object.fromEntries(Object.entries(call.input).filter(([, value]) => value !== null));
+  const input = parseInput(tool.name, tool.input, given);
+  return {
+    access: tool.access,
+    path: tool.path?.(input),
+    order: tool.order?.(input) ?? 'together',
+    run: (context) => tool.run(input, context),
+  };
+}
+
+function prepareCustom({ name, input }: ToolCall, { readOnly, module }: CustomToolSpec): PreparedCall {
+  return {
+    access: readOnly ? 'none' : 'execute',
+    path: undefined,
+    order: readOnly ? 'together' : 'alone',
+    async run({ host, agentId, cwd, signal }): Promise<string> {
+      if (!module) return host.ask('tool', { name, input });
+      const loaded: { default: CustomTool } = await import(module);
+      return runCustomTool(loaded.default, input, { agentId, cwd, signal });
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import { statSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { withinProject } from './paths.ts';
+import type { ToolContext } from './tool.ts';
+
+export interface Findings {
+  /** In path order. `text` is what ripgrep printed after the path, if anything. */
+  hits: { path: string; text: string }[];
+  /** Says so when the search did not cover everything. */
+  caveat: string;
+}
+
+const MAX_OUTPUT_CHARACTERS = 30_000;
+const COMMON_ARGS = ['--no-config', '--hidden', '--no-require-git', '--glob=!.git', '--null', '--path-separator=/'];
+
+/** Runs ripgrep on the call's path. `lists` says that it prints paths alone. */
+export async function search(
+  { path, cwd, host }: ToolContext,
+  { args, glob, lists }: { args: string[]; glob: string | undefined; lists: boolean },
+): Promise<Findings> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new Error(`${path} does not exist. Leave out \`path\` to search the whole project.`);
+  const [folder, target] = stats.isDirectory() ? [path, '.'] : [dirname(path), basename(path)];
+  const result = await host.ask('ripgrep', { cwd: folder, args: [...COMMON_ARGS, ...args, '--', target] });
+  if (result.exitCode === 2 && !result.stdout) throw new Error(result.stderr.trim());
+
+  const isWanted = await globMatcher(glob);
+  const hits = result.stdout
+    .split(lists ? '\0' : '\n')
+    // The last record is empty, or was cut short.
+    .slice(0, -1)
+    .flatMap((record) => {
+      const [file = '', text = ''] = record.split('\0');
+      if (!lists && !text) return [];
+      const absolute = join(folder, file);
+      const shown = withinProject(cwd, absolute) ?? absolute;
+      return isWanted(relative(folder, absolute), shown) ? [{ path: shown, text }] : [];
+    });
+  hits.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
+  if (result.stoppedFor) return { hits, caveat: `The search took too much ${result.stoppedFor} and was cut short.` };
+  return { hits, caveat: result.exitCode === 2 ? 'Some files could not be read.' : '' };
+}
+
+// Not left to ripgrep, where a glob overrides .gitignore.
+async function globMatcher(glob: string | undefined): Promise<(fromFolder: string, fromProject: string) => boolean> {
+  if (!glob) return () => true;
+  const { default: picomatch } = await import('picomatch');
+  const negated = glob.startsWith('!');
+  const pattern = negated ? glob.slice(1) : glob;
+  const matches = picomatch(pattern, { dot: true, basename: !pattern.includes('/') });
+  return (fromFolder, fromProject) => (matches(fromFolder) || matches(fromProject)) !== negated;
+}
+
+/** Joins as many lines as fit, and says how many do not. */
+export function listLines(lines: string[], maxLines: number, caveat: string): string {
+  const shown: string[] = [];
+  let characters = 0;
+  for (const line of lines) {
+    characters += line.length + 1;
+    if (shown.length >= maxLines || characters > MAX_OUTPUT_CHARACTERS) break;
+    shown.push(line);
+  }
+  const rest = lines.length - shown.length;
+  if (lines.length === 0) shown.push('No matches.');
+  if (rest > 0) shown.push(`[${rest} more not shown. Narrow the pattern or the path.]`);
+  if (caveat) shown.push(`[${caveat}]`);
+  return shown.join('\n');
+}
