@@ -1,0 +1,136 @@
+import { parseArgs } from 'node:util';
+import { didYouMean, type Settings, TroupeError } from '../index.ts';
+
+export const OUTPUT_FORMATS = ['text', 'json', 'stream-json'] as const;
+
+export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+
+export interface CommandLine {
+  words: string[];
+  /** The engine checks these. */
+  settings: Settings;
+  outputFormat: OutputFormat;
+  print: boolean;
+  trust: boolean;
+  help: boolean;
+  version: boolean;
+}
+
+interface Flag {
+  /** Absent for a switch. */
+  value?: 'N' | 'TIME' | 'TOOLS' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL';
+  option?: keyof Settings;
+  short?: string;
+  help: string;
+}
+
+const FLAGS: Record<string, Flag> = {
+  model: { value: 'MODEL', option: 'model', help: 'PROVIDER/ID, or sim to run offline (or TROUPE_MODEL)' },
+  'output-format': { value: 'FORMAT', help: 'text (default), json or stream-json' },
+  agent: { value: 'NAME', option: 'agent', help: 'the root agent' },
+  agents: { value: 'JSON', option: 'agents', help: 'definitions by name, for this run only' },
+  'append-system-prompt': { value: 'TEXT', option: 'appendSystemPrompt', help: "added to every agent's prompt" },
+  'permission-mode': {
+    value: 'MODE',
+    option: 'permissionMode',
+    help: 'default, acceptEdits, plan or bypassPermissions',
+  },
+  'allowed-tools': { value: 'TOOLS', option: 'allowedTools', help: 'tools that need no approval, as Bash,Edit' },
+  'disallowed-tools': { value: 'TOOLS', option: 'disallowedTools', help: 'tools that no agent gets' },
+  trust: { help: "use all of this project's settings" },
+  'max-concurrent': { value: 'N', option: 'maxConcurrent', help: 'agents at work at once (16)' },
+  'max-threads': { value: 'N', option: 'maxThreads', help: 'past this, agents share threads (64)' },
+  'max-depth': { value: 'N', option: 'maxDepth', help: 'how deep agents nest; the root is 0 (2)' },
+  'max-agents': { value: 'N', option: 'maxAgents', help: 'subagents in the run (500)' },
+  'max-turns': { value: 'N', option: 'maxTurns', help: "the root's turns (100)" },
+  'max-tokens': { value: 'N', option: 'maxTokens', help: 'tokens of all agents together' },
+  timeout: { value: 'TIME', option: 'timeoutMs', help: 'for the whole run, as 90s, 10m or 1h' },
+  'idle-timeout': { value: 'TIME', option: 'idleTimeoutMs', help: 'retry a stream that is silent this long (5m)' },
+  'context-window': { value: 'N', option: 'contextWindow', help: 'the largest request to send, in tokens' },
+  policy: { value: 'NAME', option: 'policy', help: 'the scheduling policy (depth-first)' },
+  print: { short: 'p', help: 'the same as the run command' },
+  help: { short: 'h', help: 'show this help' },
+  version: { short: 'v', help: 'show the version' },
+};
+
+export const HELP = [
+  'Usage: troupe run [TASK] [flags]',
+  '',
+  'Runs one task to its end. Without TASK, it reads standard input.',
+  '',
+  '  troupe run "Review src/, one subagent per file" --model sim',
+  '',
+  ...Object.entries(FLAGS).map(([name, { short, value = '', help }]) => {
+    return `  ${`${short ? `-${short}, ` : ''}--${name} ${value}`.padEnd(29)}${help}`;
+  }),
+  '',
+  'Exit codes: 0 completed, 1 not completed, 2 wrong usage, 130 interrupted.',
+].join('\n');
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+export function parseCommandLine(args: string[]): CommandLine {
+  const options = Object.fromEntries(
+    Object.entries(FLAGS).map(([name, { value, short }]) => [
+      name,
+      { type: value ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
+    ]),
+  );
+  // Not strict, because Node's own errors run to several lines and suggest nothing.
+  const { values, positionals, tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  const settings: Record<string, unknown> = {};
+  for (const token of tokens) {
+    if (token.kind !== 'option') continue;
+    const { option, value: kind } = checkedFlag(token);
+    if (!option || token.value === undefined) continue;
+    const value = parseValue(token.rawName, kind, token.value);
+    settings[option] = kind === 'TOOLS' ? [settings[option] ?? [], value].flat() : value;
+  }
+  const outputFormat = OUTPUT_FORMATS.find((format) => format === (values['output-format'] ?? 'text'));
+  if (!outputFormat) throw misuse(`--output-format must be one of ${OUTPUT_FORMATS.join(', ')}.`);
+  const [print, trust, help, version] = [!!values.print, !!values.trust, !!values.help, !!values.version];
+  return { words: positionals, settings, outputFormat, print, trust, help, version };
+}
+
+/** The engine names an option as its API does; a person at the command line needs the flag. */
+export function inFlagTerms({ message, option }: TroupeError): string {
+  const flag = option && Object.keys(FLAGS).find((name) => FLAGS[name]?.option === option);
+  return flag ? `--${flag}${message.slice(option.length)}` : message;
+}
+
+function checkedFlag(token: { name: string; rawName: string; value?: string; inlineValue?: boolean }): Flag {
+  const { name, rawName, value, inlineValue } = token;
+  const flag = Object.hasOwn(FLAGS, name) ? FLAGS[name] : undefined;
+  if (!flag) {
+    const known = Object.keys(FLAGS).map((known) => `--${known}`);
+    throw misuse(`Unknown flag ${rawName}.${didYouMean(rawName, known) || ' See troupe --help.'}`);
+  }
+  if (!flag.value && value !== undefined) throw misuse(`${rawName} takes no value.`);
+  if (flag.value && (value === undefined || (!inlineValue && value.startsWith('--')))) {
+    throw misuse(`${rawName} needs a value: ${flag.help}.`);
+  }
+  return flag;
+}
+
+function parseValue(flag: string, kind: Flag['value'], text: string): unknown {
+  if (kind === 'N') return text.trim() ? Number(text) : Number.NaN;
+  if (kind === 'TOOLS') return text.match(/(?:\([^()]*\)|[^,\s])+/g) ?? [];
+  if (kind === 'TIME') return parseDuration(flag, text);
+  if (kind !== 'JSON') return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw misuse(`${flag} is not valid JSON. Write it as '{"NAME": {"description": "…", "prompt": "…"}}'.`);
+  }
+}
+
+function parseDuration(flag: string, text: string): number {
+  const [, amount, unit = ''] = /^(\d*\.?\d+) ?(ms|s|m|h)$/.exec(text.toLowerCase()) ?? [];
+  const ms = Math.ceil(Number(amount) * (UNIT_MS[unit] ?? 0));
+  if (ms > 0) return ms;
+  throw misuse(`${flag} must be a time with its unit, such as 500ms, 90s, 10m or 1h.`);
+}
+
+function misuse(message: string): TroupeError {
+  return new TroupeError('INVALID_OPTION', message);
+}

@@ -1,0 +1,91 @@
+import { createInterface } from 'node:readline/promises';
+import { createLogUpdate } from 'log-update';
+import type { ApprovalRequest, Run } from '../index.ts';
+import { harmless, oneLine } from './terminal-text.ts';
+import { drawTree } from './tree.ts';
+
+const FRAME_MS = 100;
+
+/** The live tree on standard error, and the questions that interrupt it. */
+export class LiveView {
+  // The cursor stays visible, so that no ending, however abrupt, leaves a terminal without one.
+  readonly #update = createLogUpdate(process.stderr, { showCursor: true });
+  readonly #run: Run;
+  readonly #redact: (text: string) => string;
+  readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
+  #lastQuestion: Promise<unknown> = Promise.resolve();
+  /** Set while a question is on screen, to hold the lines that would run into it. */
+  #heldLines: string[] | undefined;
+
+  constructor(run: Run, redact: (text: string) => string) {
+    this.#run = run;
+    this.#redact = redact;
+  }
+
+  /** Prints a line that stays, above the tree. */
+  print(line: string): void {
+    if (this.#heldLines) {
+      this.#heldLines.push(line);
+      return;
+    }
+    this.#update.clear();
+    process.stderr.write(`${line}\n`);
+  }
+
+  /** Questions are put one at a time, while the other agents go on. */
+  approve(request: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
+    const answer = this.#lastQuestion.then(() => !signal.aborted && this.#ask(request, signal));
+    this.#lastQuestion = answer;
+    return answer;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    await this.#lastQuestion;
+    this.#draw();
+    this.#update.done();
+  }
+
+  async #ask({ agentId, agentType, tool, input, reason }: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
+    // Nothing is shortened: what is approved must be what was shown.
+    const details = Object.entries(input).map(([field, value]) => {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      return `  ${oneLine(field)}: ${harmless(this.#redact(text)).replaceAll('\n', '\n    ')}`;
+    });
+    this.print(
+      [`Agent ${agentId} (${oneLine(agentType)}) wants to use ${tool}, and ${reason}:`, ...details].join('\n'),
+    );
+    this.#heldLines = [];
+    const answer = await readAnswer('Allow it? [y/N] ', signal);
+    const held = this.#heldLines;
+    this.#heldLines = undefined;
+    for (const line of held) this.print(line);
+    return /^y(?:es)?$/i.test(answer.trim());
+  }
+
+  #draw(): void {
+    if (this.#heldLines) return;
+    const { columns, rows } = process.stderr;
+    const viewport = { columns: columns || 80, rows: rows || 24, colours: process.stderr.hasColors() };
+    this.#update(this.#redact(drawTree(this.#run.snapshot(), viewport, Date.now())));
+  }
+}
+
+/** Empty when input has ended, or the agent is stopped first. */
+function readAnswer(question: string, signal: AbortSignal): Promise<string> {
+  if (process.stdin.readableEnded) return Promise.resolve('');
+  // Not in terminal mode, so that Ctrl-C stays a signal.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  process.stderr.write(question);
+  return new Promise((resolve) => {
+    let answer: string | undefined;
+    lines.once('line', (line) => {
+      answer = line;
+      lines.close();
+    });
+    lines.once('close', () => {
+      if (answer === undefined) process.stderr.write('\n');
+      resolve(answer ?? '');
+    });
+  });
+}

@@ -1,0 +1,86 @@
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+import { type AgentSnapshot, type RunSnapshot, totalTokens } from '../index.ts';
+import { label } from './report.ts';
+import { formatDuration, formatTokens, oneLine, plural } from './terminal-text.ts';
+
+export interface Viewport {
+  columns: number;
+  rows: number;
+  colours: boolean;
+}
+
+type Colour = 'gray' | 'cyan' | 'yellow' | 'green' | 'red';
+
+/** When rows are short, those of a lower `rank` are kept. */
+const LOOKS: Record<AgentSnapshot['state'], { word: string; colour: Colour; rank: number }> = {
+  waitingForApproval: { word: 'asking', colour: 'yellow', rank: 0 },
+  waitingForChildren: { word: 'delegating', colour: 'cyan', rank: 1 },
+  thinking: { word: 'thinking', colour: 'cyan', rank: 1 },
+  acting: { word: 'acting', colour: 'cyan', rank: 1 },
+  waitingForTurn: { word: 'waiting', colour: 'gray', rank: 1 },
+  retrying: { word: 'retrying', colour: 'yellow', rank: 1 },
+  stopping: { word: 'stopping', colour: 'yellow', rank: 1 },
+  failed: { word: 'failed', colour: 'red', rank: 2 },
+  exhausted: { word: 'exhausted', colour: 'yellow', rank: 2 },
+  completed: { word: 'completed', colour: 'green', rank: 3 },
+  cancelled: { word: 'cancelled', colour: 'gray', rank: 4 },
+  queued: { word: 'queued', colour: 'gray', rank: 4 },
+};
+
+const FIGURES_WIDTH = 38;
+const WIDEST_LINE = 110;
+const inTreeOrder = new Intl.Collator('en', { numeric: true }).compare;
+
+/** Draws a run as an indented tree that fits the viewport, with a line of totals below. */
+export function drawTree({ agents, simulated }: RunSnapshot, viewport: Viewport, now: number): string {
+  const all = Object.values(agents);
+  const shown = chooseRows(agents, Math.max(1, viewport.rows - 3));
+  const ended = all.filter(({ endedAt }) => endedAt !== null).length;
+  const queued = all.filter(({ state }) => state === 'queued').length;
+  const totals = [
+    `${ended} of ${plural(all.length, 'agent')} ended`,
+    queued > 0 && `${queued} queued`,
+    shown.length < all.length && `${all.length - shown.length} not shown`,
+    `${formatTokens(all.reduce((sum, { usage }) => sum + totalTokens(usage), 0))} tokens`,
+    simulated && 'simulated',
+  ];
+  return [...shown.map((agent) => drawRow(agent, viewport, now)), totals.filter(Boolean).join(' · ')].join('\n');
+}
+
+/** The agents that matter most, each with its ancestors. */
+function chooseRows(agents: RunSnapshot['agents'], room: number): AgentSnapshot[] {
+  const chosen = new Set<AgentSnapshot>();
+  for (const agent of Object.values(agents).sort((a, b) => LOOKS[a.state].rank - LOOKS[b.state].rank)) {
+    const line: AgentSnapshot[] = [];
+    for (let at: AgentSnapshot | undefined = agent; at && !chosen.has(at); at = agents[at.parentId ?? ''])
+      line.push(at);
+    if (chosen.size + line.length > room) break;
+    for (const member of line) chosen.add(member);
+  }
+  return [...chosen].sort((a, b) => inTreeOrder(a.id, b.id));
+}
+
+function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: number): string {
+  const { word, colour } = LOOKS[agent.state];
+  const name = fit(
+    '  '.repeat(agent.depth) + oneLine(label(agent)),
+    Math.min(columns, WIDEST_LINE) - FIGURES_WIDTH - 2,
+  );
+  const state = colours ? styleText(colour, word.padEnd(10), { validateStream: false }) : word.padEnd(10);
+  if (agent.startedAt === null) return `${name} ${state}`;
+  const turns = plural(agent.turns, 'turn').padStart(9);
+  const tokens = `${formatTokens(totalTokens(agent.usage))} tok`.padStart(11);
+  return `${name} ${state}${turns}${tokens}${formatDuration((agent.endedAt ?? now) - agent.startedAt).padStart(8)}`;
+}
+
+function fit(text: string, width: number): string {
+  const room = Math.max(width, 8);
+  const characters = [...text.slice(0, room * 2).toWellFormed()].slice(0, room + 1);
+  if (stringWidth(characters.join('')) > room) {
+    while (stringWidth(characters.join('')) >= room) characters.pop();
+    characters.push('…');
+  }
+  const fitted = characters.join('');
+  return fitted + ' '.repeat(room - stringWidth(fitted));
+}

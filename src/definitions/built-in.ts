@@ -1,0 +1,44 @@
+import type { AgentDefinition } from './definition.ts';
+
+/** The root agent, unless the user names another. No model can delegate to it. */
+export const MAIN_AGENT: AgentDefinition = {
+  name: 'main',
+  description: '',
+  source: 'built-in',
+  prompt: `You are a software engineer who carries out one task in the user's project, with the tools that you have.
+Look at the code before you judge or change it, and keep changes to what the task needs.
+When the work splits into independent parts and you have the Agent tool, give each part to a subagent, all in one reply, and then merge their reports.`,
+};
+
+const READING_TOOLS = ['Read', 'Glob', 'Grep'];
+
+export const BUILT_IN_AGENTS: readonly AgentDefinition[] = [
+  {
+    name: 'general-purpose',
+    description: 'Researches, reviews or changes code over many steps. Has every tool.',
+    source: 'built-in',
+    prompt: `You are a software engineer who has been handed one part of a larger job.
+Do that part fully and nothing beyond it: other agents may be at work in the same files.
+Look at the code before you judge or change it. Do the work yourself, unless it splits into large independent parts.`,
+  },
+  {
+    name: 'Explore',
+    description: 'Finds, reads and reviews code, and answers questions about it. Read-only.',
+    source: 'built-in',
+    tools: READING_TOOLS,
+    permissionMode: 'plan',
+    prompt: `You explore a codebase to answer one question. You cannot change anything.
+Search broadly first, with several calls in one reply, then read only what matters.
+Back each claim with a path and a line number, and keep what you saw apart from what you infer.`,
+  },
+  {
+    name: 'Plan',
+    description: 'Studies the code and designs a change, step by step, without making it. Read-only.',
+    source: 'built-in',
+    tools: READING_TOOLS,
+    permissionMode: 'plan',
+    prompt: `You design a change to a codebase. You cannot change anything.
+Read the code that the change touches, and find what it can reuse.
+Report the approach and why you chose it, the steps in order with the files that each one changes, the risks, and how to test the result.`,
+  },
+];

@@ -1,0 +1,198 @@
+import { setMaxListeners } from 'node:events';
+import type { Message } from '../../machines/conversation.ts';
+import type { Ending } from '../../machines/ending.ts';
+import type { AgentMessage, Service, ServiceRequest } from '../../machines/protocol.ts';
+import type { Effect, Input } from '../../machines/supervisor/signals.ts';
+import { messageOf } from '../../machines/text.ts';
+import { totalTokens } from '../../machines/usage.ts';
+import type { CallObserver, Conversation } from '../gateway/model.ts';
+import { LONGEST_TIMER_MS } from '../options.ts';
+import type { AgentLog } from './agent-log.ts';
+import type { Assignment } from './delegation.ts';
+import { createServices, type ServiceHandlers, type Surroundings } from './services.ts';
+import type { ActorHandle, Threads } from './threads.ts';
+
+export interface Stage extends Surroundings {
+  threads: Threads;
+  tell(input: Input<Assignment>): void;
+}
+
+export type AgentEffect = Exclude<Effect<Assignment>, { type: 'accepted' | 'refused' }>;
+
+const NO_ENDING: Ending = { status: 'failed', reason: 'crash', error: 'Its actor left without an ending.' };
+
+/** Stands between one actor and the supervisor: it turns messages into inputs, and carries out effects. */
+export class AgentHost {
+  readonly #key: string;
+  readonly #id: string;
+  readonly #assignment: Assignment;
+  readonly #stage: Stage;
+  readonly #log: AgentLog;
+  readonly #stop = new AbortController();
+  /** Model calls and processes. The agent has not exited until they are over. */
+  readonly #inFlight = new Set<Promise<unknown>>();
+  readonly #awaitingSlot: (() => void)[] = [];
+  #actor: ActorHandle | undefined;
+  #services: ServiceHandlers | undefined;
+  #conversation: Conversation | undefined;
+  #grant: { wrapUp: boolean; outputTokens: number | undefined } | undefined;
+  #reportedEnding: Ending | undefined;
+  #alarm: NodeJS.Timeout | undefined;
+
+  constructor(key: string, id: string, assignment: Assignment, stage: Stage) {
+    this.#key = key;
+    this.#id = id;
+    this.#assignment = assignment;
+    this.#stage = stage;
+    this.#log = assignment.run.addAgent(id, assignment.role, assignment.description);
+  }
+
+  perform(effect: AgentEffect): void {
+    switch (effect.type) {
+      case 'start':
+        void this.#live();
+        break;
+      case 'grant-turn':
+        this.#grant = effect;
+        this.#actor?.send({ type: 'turn-granted', wrapUp: effect.wrapUp });
+        break;
+      case 'grant-slot':
+        this.#log.enter('acting');
+        for (const resume of this.#awaitingSlot.splice(0)) resume();
+        break;
+      case 'set-alarm':
+        this.#setAlarm(effect.at);
+        break;
+      case 'stop':
+        this.#log.enter('stopping');
+        this.#actor?.send({ type: 'stop', ending: effect.ending });
+        this.#stop.abort();
+        break;
+      case 'kill':
+        this.#actor?.kill();
+        break;
+      case 'settled':
+        clearTimeout(this.#alarm);
+        this.#assignment.onEnded(this.#log.ended(effect.ending, effect.workMs, effect.queuedMs));
+        break;
+    }
+  }
+
+  async #live(): Promise<void> {
+    const { role, task } = this.#assignment;
+    // Any number of tool calls can listen at once.
+    setMaxListeners(Infinity, this.#stop.signal);
+    const spec = { ...role.spec, id: this.#id, task };
+    this.#actor = this.#stage.threads.start(this.#key, spec, (message) => this.#receive(message));
+    const death = await this.#actor.gone;
+    this.#actor = undefined;
+    this.#stop.abort('The agent has ended.');
+    await Promise.allSettled(this.#inFlight);
+    const ending = this.#reportedEnding ?? (death ? { status: 'failed', ...death } : NO_ENDING);
+    this.#stage.tell({ type: 'exited', agent: this.#key, ending });
+  }
+
+  #receive(message: AgentMessage): void {
+    const agent = this.#key;
+    switch (message.type) {
+      case 'started':
+        this.#log.started(message.threadId);
+        break;
+      case 'turn-request':
+        this.#stage.tell({ type: 'ask-turn', agent, inputTokens: message.inputTokens });
+        if (!this.#grant) this.#log.enter('waitingForTurn');
+        break;
+      case 'model-request':
+        this.#track(this.#callModel(message.messages));
+        break;
+      case 'waiting':
+        this.#log.enter(message.state);
+        this.#stage.tell({ type: 'lend-slot', agent });
+        break;
+      case 'tool-started':
+        this.#log.toolStarted(message.callId);
+        break;
+      case 'tool-ended':
+        this.#log.toolEnded(message.result);
+        break;
+      case 'service-request':
+        void this.#serve(message);
+        break;
+      case 'ended':
+        this.#reportedEnding = message.ending;
+        break;
+    }
+  }
+
+  /** A request without a grant is never sent, so no actor can go round a budget. */
+  async #callModel(messages: Message[]): Promise<void> {
+    const grant = this.#grant;
+    const { signal } = this.#stop;
+    this.#grant = undefined;
+    if (!grant || signal.aborted) return;
+    const { model, preamble } = this.#assignment.role;
+    this.#conversation ??= model.open(preamble);
+    this.#log.turnStarted();
+    const call = { messages, toolsOff: grant.wrapUp, outputTokens: grant.outputTokens, signal };
+    const outcome = await this.#conversation.call(call, this.#observer());
+    this.#log.turnEnded(outcome.tokens, outcome.type === 'replied' ? outcome.reply : undefined);
+    this.#stage.tell({ type: 'spent', agent: this.#key, tokens: totalTokens(outcome.tokens) });
+    if (outcome.type === 'replied') this.#actor?.send({ type: 'model-replied', reply: outcome.reply });
+    if (outcome.type === 'failed') this.#actor?.send({ type: 'model-failed', failure: outcome.failure });
+  }
+
+  #observer(): CallObserver {
+    const throttled = (waiting: boolean): void => this.#stage.tell({ type: 'throttled', agent: this.#key, waiting });
+    return {
+      onText: this.#log.streamed,
+      onRetry: (failure, delayMs): void => {
+        this.#log.retrying(failure, delayMs);
+        throttled(failure.reason === 'rate-limit');
+      },
+      onResume: (): void => {
+        this.#log.enter('thinking');
+        throttled(false);
+      },
+    };
+  }
+
+  async #serve<S extends Service>({ id, service, input }: ServiceRequest<S>): Promise<void> {
+    if (this.#stop.signal.aborted) return;
+    this.#services ??= createServices(this.#stage, {
+      id: this.#id,
+      assignment: this.#assignment,
+      log: this.#log,
+      signal: this.#stop.signal,
+      askSlot: () => this.#askSlot(),
+      delegate: (job) => this.#stage.tell({ type: 'delegate', agent: this.#key, job }),
+    });
+    try {
+      const work = this.#services[service](input);
+      // Not the host program's own callbacks: they may ignore the signal, and must not hold up an ending.
+      if (service === 'shell' || service === 'ripgrep') this.#track(work);
+      const output = await work;
+      this.#actor?.send({ type: 'service-result', id, output });
+    } catch (error) {
+      this.#actor?.send({ type: 'service-error', id, error: messageOf(error) });
+    }
+  }
+
+  #askSlot(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#awaitingSlot.push(resolve);
+      this.#stage.tell({ type: 'ask-slot', agent: this.#key });
+    });
+  }
+
+  #track(work: Promise<unknown>): void {
+    const forget = (): boolean => this.#inFlight.delete(work);
+    this.#inFlight.add(work);
+    work.then(forget, forget);
+  }
+
+  #setAlarm(at: number): void {
+    clearTimeout(this.#alarm);
+    const delayMs = Math.min(Math.max(Math.ceil(at - performance.now()), 1), LONGEST_TIMER_MS);
+    this.#alarm = setTimeout(() => this.#stage.tell({ type: 'alarm', agent: this.#key }), delayMs);
+  }
+}

@@ -1,0 +1,133 @@
+import { callsOf, type Reply, type ToolCall, type ToolResult, textOf } from '../../machines/conversation.ts';
+import type { Ending, Failure } from '../../machines/ending.ts';
+import { clip } from '../../machines/text.ts';
+import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import type { Role } from './casting.ts';
+import type { AgentEventBody, EventStream } from './events.ts';
+import { type AgentFacts, type AgentResult, type AgentSnapshot, type AgentState, usageOf } from './results.ts';
+
+const TEXT_BATCH_MS = 50;
+const PREVIEW_CHARACTERS = 1000;
+
+/** What the host has seen an agent do. It outlives the agent's thread, so a killed agent still has its text and usage. */
+export class AgentLog {
+  result: AgentResult | undefined;
+  readonly #facts: AgentFacts;
+  readonly #events: EventStream;
+  readonly #onChange: (log: AgentLog) => void;
+  #state: AgentState = 'queued';
+  #startedAt: number | null = null;
+  #endedAt: number | null = null;
+  #said: string[] = [];
+  #calls = new Map<string, ToolCall>();
+  /** The reply that is streaming in, and the end of it that readers have not had. */
+  #draft = '';
+  #unsent = '';
+  #batchTimer: NodeJS.Timeout | undefined;
+
+  constructor(id: string, role: Role, description: string, events: EventStream, onChange: (log: AgentLog) => void) {
+    const { type, depth, model, budget } = role;
+    this.#facts = {
+      id,
+      parentId: depth === 0 ? null : id.slice(0, id.lastIndexOf('.')),
+      type,
+      description,
+      depth,
+      model: model.name,
+      threadId: null,
+      turns: 0,
+      maxTurns: budget.maxTurns,
+      usage: usageOf(NO_TOKENS),
+    };
+    this.#events = events;
+    this.#onChange = onChange;
+    this.note({ type: 'agent_queued', agentType: type, description, depth });
+  }
+
+  note(body: AgentEventBody): void {
+    this.#events.emit(Object.assign(body, { agentId: this.#facts.id, parentId: this.#facts.parentId }));
+    this.#onChange(this);
+  }
+
+  started(threadId: number): void {
+    this.#facts.threadId = threadId;
+    this.#startedAt = Date.now();
+    this.note({ type: 'agent_started', threadId });
+  }
+
+  enter(state: AgentState): void {
+    if (state === this.#state || this.#state === 'stopping') return;
+    this.#state = state;
+    this.note({ type: 'agent_state', state });
+  }
+
+  turnStarted(): void {
+    this.#facts.turns++;
+    this.enter('thinking');
+  }
+
+  readonly streamed = (text: string): void => {
+    this.#draft += text;
+    if (!this.#events.hasReaders) return;
+    this.#unsent += text;
+    this.#batchTimer ??= setTimeout(() => this.#sendText(), TEXT_BATCH_MS);
+  };
+
+  retrying(failure: Failure, delayMs: number): void {
+    this.#draft = '';
+    this.#unsent = '';
+    this.note({ type: 'retry', delayMs, ...failure });
+    this.enter('retrying');
+  }
+
+  /** Without a reply, the text that had streamed in is kept: it was paid for. */
+  turnEnded(tokens: Tokens, reply: Reply | undefined): void {
+    this.#sendText();
+    this.#said.push(reply ? textOf(reply.parts) : this.#draft);
+    this.#draft = '';
+    this.#calls = new Map(callsOf(reply?.parts ?? []).map((call) => [call.id, call]));
+    this.#facts.usage = usageOf(addTokens(this.#facts.usage, tokens));
+    this.note({ type: 'turn_ended', turn: this.#facts.turns, usage: usageOf(tokens) });
+  }
+
+  toolStarted(callId: string): void {
+    const { name = '', input = {} } = this.#calls.get(callId) ?? {};
+    this.enter('acting');
+    this.note({ type: 'tool_started', callId, tool: name, input });
+  }
+
+  toolEnded({ callId, text, isError }: ToolResult): void {
+    const tool = this.#calls.get(callId)?.name ?? '';
+    const preview = clip(text, PREVIEW_CHARACTERS);
+    this.note({ type: 'tool_ended', callId, tool, isError, characters: text.length, preview });
+  }
+
+  ended(ending: Ending, workMs: number, queuedMs: number): AgentResult {
+    const said = ending.status === 'completed' ? this.#said.slice(-1) : this.#said;
+    const text = said.filter((part) => part.trim()).join('\n\n');
+    this.result = { ...this.#facts, ...ending, text, workMs: Math.round(workMs), queuedMs: Math.round(queuedMs) };
+    this.#endedAt = Date.now();
+    this.#said = [];
+    this.#calls.clear();
+    this.note({ type: 'agent_ended', agent: this.result });
+    return this.result;
+  }
+
+  snapshot(): AgentSnapshot {
+    const state = this.result?.status ?? this.#state;
+    return {
+      ...this.#facts,
+      usage: { ...this.#facts.usage },
+      state,
+      startedAt: this.#startedAt,
+      endedAt: this.#endedAt,
+    };
+  }
+
+  #sendText(): void {
+    clearTimeout(this.#batchTimer);
+    this.#batchTimer = undefined;
+    if (this.#unsent) this.note({ type: 'text', text: this.#unsent });
+    this.#unsent = '';
+  }
+}

@@ -1,0 +1,30 @@
+import { describeEnding } from '../../machines/ending.ts';
+import type { Job, Refusal, RunBudget } from '../../machines/supervisor/signals.ts';
+import type { Role } from './casting.ts';
+import type { AgentResult } from './results.ts';
+import type { RunLog } from './run.ts';
+
+/** An agent to be, and whoever waits for it: its parent, or for the root, the host program. */
+export interface Assignment extends Job {
+  run: RunLog;
+  role: Role;
+  task: string;
+  description: string;
+  onEnded(result: AgentResult): void;
+  onRefused?(reason: Refusal): void;
+}
+
+/** What a parent's model is told when its child did not complete. */
+export function partialReport(child: AgentResult): string {
+  const notice = `[Subagent ${child.id} (${child.type}) ${describeEnding(child).replace(/\.$/, '')}. Its task is not finished.`;
+  return child.text ? `${notice} What follows is partial.]\n\n${child.text}` : `${notice} It reported nothing.]`;
+}
+
+export function refusalAdvice(reason: Refusal, { maxDepth, maxAgents }: RunBudget): string {
+  const causes: Record<Refusal, string> = {
+    depth: `you are at the depth limit of ${maxDepth}`,
+    agents: `this run has reached its limit of ${maxAgents} subagents`,
+    stopping: 'you are being stopped',
+  };
+  return `No subagent was started: ${causes[reason]}. Do not call Agent again. Do this work yourself, or report it as not done.`;
+}

@@ -1,0 +1,118 @@
+import { realpathSync, statSync } from 'node:fs';
+import { depthFirst, type Policy } from '../../machines/policy.ts';
+import type { Diagnostic } from '../definitions/definition.ts';
+import { Catalogue } from '../definitions/load.ts';
+import { TroupeError } from '../errors.ts';
+import { Gateway } from '../gateway/gateway.ts';
+import { DEFAULTS, type EngineOptions, parseEngineOptions, parseRunOptions, type RunOptions } from '../options.ts';
+import type { CastingSources } from './casting.ts';
+import { Director } from './director.ts';
+import type { AgentResult, RunResult } from './results.ts';
+import { type Run, RunLog } from './run.ts';
+import { type LiveActor, Threads } from './threads.ts';
+import { createToolbox } from './toolbox.ts';
+
+/** Serves many runs at once, on shared threads, slots and connections. Once idle, it keeps no process alive. */
+export interface Engine {
+  /** Problems in agent definitions. */
+  readonly diagnostics: readonly Diagnostic[];
+  /** Throws a `TroupeError` at once if the run cannot start. */
+  run(task: string, options?: RunOptions): Run;
+  /** Asks each thread what its actors are doing. */
+  inspect(): Promise<LiveActor[]>;
+  /** Hides the providers' keys in a text. */
+  redact(text: string): string;
+  /** Cancels all runs, waits for their results, and ends the threads and connections. */
+  close(): Promise<void>;
+}
+
+/** Rejects with a `TroupeError` if the options are wrong. It prints nothing, and reads only the folders that it is given. */
+export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
+  const options = parseEngineOptions(given);
+  const { idleTimeoutMs, maxConcurrent, ...threadOptions } = { ...DEFAULTS, ...options };
+  const policy = policyOf(options.policy);
+  const sources = await loadSources(options, idleTimeoutMs);
+  const { cwd, toolbox, gateway, catalogue } = sources;
+  const threads = new Threads(threadOptions);
+  const stage = { cwd, env: gateway.keylessEnv, toolbox, approve: options.approve, threads };
+  const director = new Director(maxConcurrent, policy, stage);
+  const runs = new Set<Run>();
+  let closing: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    for (const run of runs) run.cancel();
+    await Promise.all([...runs].map((run) => run.result));
+    await Promise.all([threads.close(), gateway.close()]);
+  }
+
+  return {
+    diagnostics: catalogue.diagnostics,
+    run(task, runOptions = {}): Run {
+      if (closing) throw new TroupeError('ENGINE_CLOSED', 'This engine is closed. Create another one.');
+      if (typeof task !== 'string' || !task.trim())
+        throw new TroupeError('INVALID_TASK', 'The task is empty. Say what to do.');
+      const { signal, ...settings } = parseRunOptions(runOptions);
+      const disallowedTools = [...(options.disallowedTools ?? []), ...(settings.disallowedTools ?? [])];
+      const run = startRun(task, new RunLog(sources, { ...options, ...settings, disallowedTools }), director, signal);
+      runs.add(run);
+      void run.result.then(() => runs.delete(run));
+      return run;
+    },
+    inspect: () => threads.inspect(),
+    redact: gateway.redact,
+    close(): Promise<void> {
+      closing ??= close();
+      return closing;
+    },
+  };
+}
+
+async function loadSources(options: EngineOptions, idleTimeoutMs: number): Promise<CastingSources> {
+  const {
+    cwd = process.cwd(),
+    env = process.env,
+    providers = {},
+    tools = [],
+    agentFolders = [],
+    agents = {},
+  } = options;
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new TroupeError('INVALID_OPTION', `cwd must be a folder, and ${cwd} is not one.`, 'cwd');
+  }
+  const gateway = new Gateway({ env, providers, idleTimeoutMs });
+  if (options.model !== undefined) gateway.model(options.model);
+  const toolbox = await createToolbox(tools);
+  const catalogue = new Catalogue([...toolbox.keys()]);
+  for (const folder of agentFolders) await catalogue.addFolder(folder);
+  for (const [name, fields] of Object.entries(agents)) catalogue.addInline(name, fields);
+  return { cwd: realpathSync.native(cwd), gateway, toolbox, catalogue };
+}
+
+function policyOf(policy: string | Policy = depthFirst): Policy {
+  if (typeof policy !== 'string') return policy;
+  if (policy === 'default' || policy === depthFirst.name) return depthFirst;
+  throw new TroupeError('INVALID_OPTION', `policy "${policy}" is unknown. Use ${depthFirst.name}.`, 'policy');
+}
+
+function startRun(task: string, log: RunLog, director: Director, signal: AbortSignal | undefined): Run {
+  const { id, budget, events, casting } = log;
+  const role = casting.root;
+  // All inputs go through the microtask queue: the caller gets to subscribe first, and a cancel cannot overtake the start.
+  const cancel = (agentId = '1'): void =>
+    queueMicrotask(() => director.tell({ type: 'cancel', agent: `${id}/${agentId}` }));
+  const onAbort = (): void => cancel();
+  const result = new Promise<RunResult>((resolve) => {
+    const onEnded = (root: AgentResult): void => {
+      signal?.removeEventListener('abort', onAbort);
+      resolve(log.finish(root));
+    };
+    queueMicrotask(() => {
+      events.emit({ type: 'run_started', model: role.model.name });
+      const job = { type: role.type, budget: role.budget, run: log, role, task, description: '', onEnded };
+      director.tell({ type: 'run', runId: id, budget, job });
+    });
+  });
+  if (signal?.aborted) cancel();
+  signal?.addEventListener('abort', onAbort);
+  return { id, result, cancel, events: () => events.read(), snapshot: () => log.snapshot() };
+}

@@ -1,0 +1,69 @@
+import type { Ending } from '../../machines/ending.ts';
+import type { Wait } from '../../machines/protocol.ts';
+import type { Tokens } from '../../machines/usage.ts';
+
+export interface Usage extends Tokens {
+  /** Null when the price is unknown. */
+  costUsd: number | null;
+}
+
+export interface AgentFacts {
+  /** The root is `1`, and its second child is `1.2`. */
+  id: string;
+  parentId: string | null;
+  type: string;
+  /** The parent's label for the task. */
+  description: string;
+  depth: number;
+  model: string;
+  /** Null for an agent that never started. */
+  threadId: number | null;
+  turns: number;
+  maxTurns: number;
+  /** Its own, without its children's. */
+  usage: Usage;
+}
+
+export type AgentResult = AgentFacts &
+  Ending & {
+    /** The final answer; or, when it did not complete, all that it had said so far. */
+    text: string;
+    /** Time at work, which is what its time limit counts. */
+    workMs: number;
+    /** Time spent waiting for a slot. */
+    queuedMs: number;
+  };
+
+/** A run ends as its root does. */
+export type RunResult = { runId: string } & Ending & {
+    text: string;
+    /** True when the text comes from `sim`, and not from a model. */
+    simulated: boolean;
+    durationMs: number;
+    /** The sum over all agents. */
+    usage: Usage;
+    /** `Agent` calls that the depth or agent limit refused. */
+    refusedDelegations: number;
+    /** Every agent that was accepted, in that order. */
+    agents: AgentResult[];
+  };
+
+export type AgentState = 'queued' | 'waitingForTurn' | 'thinking' | 'retrying' | 'acting' | Wait | 'stopping';
+
+export interface AgentSnapshot extends AgentFacts {
+  state: AgentState | Ending['status'];
+  /** In milliseconds since 1970. */
+  startedAt: number | null;
+  endedAt: number | null;
+}
+
+/** Frozen. An agent that has not changed is the same object as in the snapshot before. */
+export interface RunSnapshot {
+  runId: string;
+  simulated: boolean;
+  agents: Record<string, AgentSnapshot>;
+}
+
+export function usageOf(tokens: Tokens): Usage {
+  return { ...tokens, costUsd: null };
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import { freeze, produce } from 'immer';
+import type { RunBudget } from '../../machines/supervisor/signals.ts';
+import { addTokens, NO_TOKENS } from '../../machines/usage.ts';
+import { DEFAULTS, type RunSettings } from '../options.ts';
+import { AgentLog } from './agent-log.ts';
+import { Casting, type CastingSources, type Role } from './casting.ts';
+import { EventStream, type RunEvent } from './events.ts';
+import { type AgentResult, type RunResult, type RunSnapshot, usageOf } from './results.ts';
+
+/** One task, and the tree of agents that works on it. */
+export interface Run {
+  readonly id: string;
+  /** It never rejects: an agent's failure is a status. */
+  readonly result: Promise<RunResult>;
+  /** The events from now on, ending with the result. To get them all, call it before your next `await`. */
+  events(): AsyncGenerator<RunEvent, void>;
+  /** Stops one agent and all below it; by default, the root. */
+  cancel(agentId?: string): void;
+  snapshot(): RunSnapshot;
+}
+
+/** What the engine keeps about a run. */
+export class RunLog {
+  readonly id = randomUUID();
+  readonly events: EventStream;
+  readonly casting: Casting;
+  readonly budget: RunBudget;
+  refusedDelegations = 0;
+  readonly #startedAt = performance.now();
+  readonly #agents: AgentLog[] = [];
+  readonly #changed = new Set<AgentLog>();
+  readonly #warned = new Set<string>();
+  #snapshot: RunSnapshot;
+
+  constructor(sources: CastingSources, settings: RunSettings) {
+    const { maxDepth = DEFAULTS.maxDepth, maxAgents = DEFAULTS.maxAgents, maxTokens, timeoutMs } = settings;
+    this.budget = { maxDepth, maxAgents, maxTokens: maxTokens ?? Infinity, timeoutMs: timeoutMs ?? Infinity };
+    // Deferred, because the root is cast before anyone can have subscribed.
+    this.casting = new Casting(sources, settings, (message) => queueMicrotask(() => this.#warn(message)));
+    const { simulated } = this.casting.root.model;
+    this.events = new EventStream(this.id, simulated);
+    this.#snapshot = freeze({ runId: this.id, simulated, agents: {} }, true);
+  }
+
+  addAgent(id: string, role: Role, description: string): AgentLog {
+    const log = new AgentLog(id, role, description, this.events, (changed) => this.#changed.add(changed));
+    this.#agents.push(log);
+    return log;
+  }
+
+  /** Built on demand, so that a step of the run costs the same however many agents there are. */
+  snapshot(): RunSnapshot {
+    this.#snapshot = produce(this.#snapshot, (draft) => {
+      for (const log of this.#changed) {
+        const agent = log.snapshot();
+        draft.agents[agent.id] = agent;
+      }
+    });
+    this.#changed.clear();
+    return this.#snapshot;
+  }
+
+  finish(root: AgentResult): RunResult {
+    const agents = this.#agents.flatMap(({ result }) => result ?? []);
+    const result = {
+      runId: this.id,
+      status: root.status,
+      ...('reason' in root && { reason: root.reason }),
+      ...('error' in root && { error: root.error }),
+      text: root.text,
+      simulated: this.#snapshot.simulated,
+      durationMs: Math.round(performance.now() - this.#startedAt),
+      usage: usageOf(agents.reduce((sum, { usage }) => addTokens(sum, usage), NO_TOKENS)),
+      refusedDelegations: this.refusedDelegations,
+      agents,
+    } as RunResult;
+    this.events.emit({ type: 'result', ...result });
+    return result;
+  }
+
+  #warn(message: string): void {
+    if (!this.#warned.has(message)) this.events.emit({ type: 'warning', message });
+    this.#warned.add(message);
+  }
+}

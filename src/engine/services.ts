@@ -1,0 +1,74 @@
+import { runCustomTool } from '../../actors/custom-tool.ts';
+import type { Service, Services } from '../../machines/protocol.ts';
+import type { Environment } from '../gateway/gateway.ts';
+import type { EngineOptions } from '../options.ts';
+import { writeIfUnchanged } from '../services/files.ts';
+import { runRipgrep, runShell } from '../services/processes.ts';
+import type { AgentLog } from './agent-log.ts';
+import { type Assignment, partialReport, refusalAdvice } from './delegation.ts';
+import type { Toolbox } from './toolbox.ts';
+
+export type ServiceHandlers = { [S in Service]: (input: Services[S]['input']) => Promise<Services[S]['output']> };
+
+/** What all agents of an engine share. */
+export interface Surroundings {
+  cwd: string;
+  /** Without keys. */
+  env: Environment;
+  toolbox: Toolbox;
+  approve: EngineOptions['approve'];
+}
+
+/** The agent that asks. */
+export interface Client {
+  id: string;
+  assignment: Assignment;
+  log: AgentLog;
+  signal: AbortSignal;
+  askSlot(): Promise<void>;
+  delegate(child: Assignment): void;
+}
+
+/** What the host does for one agent. A rejection goes to the model as an error result. */
+export function createServices({ cwd, env, toolbox, approve }: Surroundings, client: Client): ServiceHandlers {
+  const { id: agentId, log, signal } = client;
+  const { run, role: ownRole } = client.assignment;
+  return {
+    slot: () => client.askSlot().then(() => null),
+    delegate: ({ type, description, task }) =>
+      new Promise((resolve, reject) => {
+        const role = run.casting.child(ownRole, type);
+        client.delegate({
+          type: role.type,
+          budget: role.budget,
+          run,
+          role,
+          task,
+          description,
+          onEnded: (child) => (child.status === 'completed' ? resolve(child.text) : reject(partialReport(child))),
+          onRefused(reason): void {
+            reject(refusalAdvice(reason, run.budget));
+            if (reason === 'stopping') return;
+            run.refusedDelegations++;
+            log.note({ type: 'delegation_refused', reason });
+          },
+        });
+      }),
+    async approve(approval): Promise<Services['approve']['output']> {
+      if (!approve) {
+        log.note({ type: 'tool_denied', tool: approval.tool, reason: approval.reason });
+        return 'nobody-to-ask';
+      }
+      const answer = await approve({ runId: run.id, agentId, agentType: ownRole.type, ...approval }, { signal });
+      return answer === true ? 'allowed' : 'denied';
+    },
+    shell: ({ command, timeoutMs }) => runShell(command, timeoutMs, { cwd, env, signal }),
+    ripgrep: (search) => runRipgrep(search.args, { cwd: search.cwd, env, signal }),
+    write: async ({ path, content, version }) => writeIfUnchanged(path, content, version),
+    async tool({ name, input }): Promise<string> {
+      const tool = toolbox.get(name)?.custom?.tool;
+      if (!tool) throw new Error(`The host has no tool named "${name}".`);
+      return runCustomTool(tool, input, { agentId, cwd, signal });
+    },
+  };
+}

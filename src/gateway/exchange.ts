@@ -1,0 +1,134 @@
+import { createParser } from 'eventsource-parser';
+import type { Dispatcher } from 'undici';
+import { messageOf } from '../../machines/text.ts';
+import { errorFromResponse, type Headers, ModelError } from './model-error.ts';
+import type { Decoder } from './wire.ts';
+
+const MAX_STREAM_MIB = 64;
+const MAX_REPLY_CHARACTERS = 4_000_000;
+/** How long a server may keep a response open after its last event, before the connection is given up. */
+const LINGER_MS = 1000;
+
+/** These mean a wrong address or certificate, unless the server has answered before. */
+const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|CERT|SSL|TLS|UND_ERR_INVALID_ARG|UND_ERR_ABORTED/;
+
+export interface ExchangeOptions {
+  decoder: Decoder;
+  idleTimeoutMs: number;
+  signal: AbortSignal;
+  hasAnswered: boolean;
+}
+
+/** One HTTP request, streamed into a decoder. */
+export class Exchange implements Dispatcher.DispatchHandler {
+  /** Resolves when the response is over, with the reason if it ended badly. */
+  readonly over: Promise<ModelError | undefined>;
+  answered = false;
+  readonly #options: ExchangeOptions;
+  readonly #utf8 = new TextDecoder();
+  readonly #events = createParser({ onEvent: ({ data }) => this.#decode(data) });
+  readonly #idleTimer: NodeJS.Timeout;
+  readonly #onAbort = (): void => this.#abandon(new ModelError('network', 'The call was aborted', false));
+  #resolve: ((error: ModelError | undefined) => void) | undefined;
+  #controller: Dispatcher.DispatchController | undefined;
+  #lingerTimer: NodeJS.Timeout | undefined;
+  #status = 0;
+  #headers: Headers = {};
+  /** Set when the response is not a stream: an error, or a reply from a server that does not stream. */
+  #wholeBody: string | undefined;
+  #bytes = 0;
+
+  constructor(options: ExchangeOptions) {
+    this.#options = options;
+    this.over = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+    const { idleTimeoutMs, signal } = options;
+    this.#idleTimer = setTimeout(
+      () => this.#abandon(new ModelError('stalled', `The reply made no progress for ${idleTimeoutMs / 1000} s`, true)),
+      idleTimeoutMs,
+    );
+    signal.addEventListener('abort', this.#onAbort);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+    if (!this.#resolve) controller.abort(new Error('The call ended before it was sent.'));
+  }
+
+  onResponseStart(_: Dispatcher.DispatchController, status: number, headers: Headers): void {
+    this.answered = true;
+    this.#status = status;
+    this.#headers = headers;
+    const isWhole = status >= 300 || /application\/json|text\/html/.test(String(headers['content-type']));
+    this.#wholeBody = isWhole ? '' : undefined;
+  }
+
+  onResponseData(_: Dispatcher.DispatchController, chunk: Buffer): void {
+    if (!this.#resolve) return;
+    const { decoder } = this.#options;
+    const before = decoder.characters;
+    const text = this.#utf8.decode(chunk, { stream: true });
+    this.#bytes += chunk.length;
+    if (this.#wholeBody === undefined) this.#events.feed(text);
+    else this.#wholeBody += text;
+
+    if (this.#bytes > MAX_STREAM_MIB * 2 ** 20 || decoder.characters > MAX_REPLY_CHARACTERS) {
+      const limits = `${MAX_STREAM_MIB} MiB of stream or ${MAX_REPLY_CHARACTERS / 1e6} million characters`;
+      this.#abandon(new ModelError('oversized', `The reply did not end within ${limits}`, false));
+    } else if (decoder.ended) {
+      this.#lingerTimer = setTimeout(
+        () => this.#controller?.abort(new Error('The response was left open.')),
+        LINGER_MS,
+      );
+      this.#end(undefined);
+    } else if (decoder.characters > before) {
+      this.#idleTimer.refresh();
+    }
+  }
+
+  onResponseEnd(): void {
+    clearTimeout(this.#lingerTimer);
+    if (this.#status >= 300) {
+      this.#end(errorFromResponse(this.#status, this.#headers, this.#wholeBody ?? '', Date.now()));
+      return;
+    }
+    if (this.#wholeBody !== undefined) this.#decode(this.#wholeBody);
+    this.#end(undefined);
+  }
+
+  onResponseError(_: Dispatcher.DispatchController, error: NodeJS.ErrnoException): void {
+    clearTimeout(this.#lingerTimer);
+    const passes = this.answered || this.#options.hasAnswered || !UNREACHABLE.test(error.code ?? '');
+    this.#end(new ModelError('network', `The connection failed: ${error.message || error.code}`, passes));
+  }
+
+  #decode(data: string): void {
+    if (!data || !this.#resolve) return;
+    try {
+      this.#options.decoder.push(data);
+    } catch (error) {
+      if (error instanceof ModelError) this.#abandon(error);
+      else
+        this.#abandon(
+          new ModelError(
+            'provider',
+            `The reply is not in the API's format (${messageOf(error)})`,
+            this.#wholeBody === undefined,
+          ),
+        );
+    }
+  }
+
+  #abandon(error: ModelError): void {
+    this.#end(error);
+    this.#controller?.abort(error);
+  }
+
+  #end(error: ModelError | undefined): void {
+    clearTimeout(this.#idleTimer);
+    this.#options.signal.removeEventListener('abort', this.#onAbort);
+    this.#resolve?.(error);
+    this.#resolve = undefined;
+  }
+}

@@ -1,0 +1,120 @@
+import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import { didYouMean } from '../../machines/text.ts';
+import { TroupeError } from '../errors.ts';
+import { ANTHROPIC_REPLY_TOKENS, anthropicWire } from './anthropic.ts';
+import { CHAT_REPLY_TOKENS, createChatWire } from './chat.ts';
+import { type Endpoint, HttpModel, type Transport } from './http-model.ts';
+import type { Model } from './model.ts';
+import { PROVIDERS, type Provider } from './providers.ts';
+import { simModel } from './sim.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+export interface GatewayOptions {
+  env: Environment;
+  providers: Record<string, Provider>;
+  idleTimeoutMs: number;
+}
+
+/** Keys of providers that Troupe does not call, which commands should not see either. */
+const OTHER_KEY_VARIABLES = ['ANTHROPIC_AUTH_TOKEN', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'];
+/** A shorter key is a placeholder such as "ollama", and hiding it would garble ordinary text. */
+const SHORTEST_SECRET = 8;
+
+/** The one way to a model. It holds the keys and the connections, outside the agents' threads. */
+export class Gateway {
+  /** The environment with no provider's key in it. */
+  readonly keylessEnv: Environment;
+  readonly #env: Environment;
+  readonly #providers: Map<string, Provider>;
+  readonly #secrets: string[];
+  readonly #models = new Map<string, Model>([[simModel.name, simModel]]);
+  readonly #idleTimeoutMs: number;
+  #transport: Transport | undefined;
+
+  constructor({ env, providers, idleTimeoutMs }: GatewayOptions) {
+    this.#env = env;
+    this.#providers = new Map(Object.entries({ ...PROVIDERS, ...providers }));
+    this.#idleTimeoutMs = idleTimeoutMs;
+    const everyProvider = [...Object.values(PROVIDERS), ...Object.values(providers)];
+    const keyVariables = [...OTHER_KEY_VARIABLES, ...everyProvider.flatMap(({ keyVariable }) => keyVariable ?? [])];
+    this.#secrets = keyVariables.map((name) => env[name]?.trim() ?? '').filter((key) => key.length >= SHORTEST_SECRET);
+    this.keylessEnv = Object.fromEntries(Object.entries(env).filter(([name]) => !keyVariables.includes(name)));
+  }
+
+  /** Throws a `TroupeError` when the model cannot be used. */
+  model(name: string | undefined): Model {
+    if (!name) {
+      throw new TroupeError('NO_MODEL', `No model is set. Pass --model or set TROUPE_MODEL: ${this.#choices()}.`);
+    }
+    const model = this.#models.get(name) ?? new HttpModel(this.#endpointOf(name), this.#connect());
+    this.#models.set(name, model);
+    return model;
+  }
+
+  readonly redact = (text: string): string =>
+    this.#secrets.reduce((redacted, secret) => redacted.replaceAll(secret, '[key]'), text);
+
+  async close(): Promise<void> {
+    await this.#transport?.dispatcher.destroy();
+  }
+
+  #endpointOf(name: string): Endpoint {
+    const [, prefix = '', id = ''] = /^([^/]*)\/?(.*)$/s.exec(name) ?? [];
+    const provider = this.#providers.get(prefix);
+    if (!provider || !id) {
+      const hint = provider ? '' : didYouMean(prefix, ['sim', ...this.#providers.keys()]);
+      throw new TroupeError('UNKNOWN_MODEL', `Unknown model "${name}".${hint} Use ${this.#choices()}.`);
+    }
+    const { keyVariable, baseUrlVariable } = provider;
+    const key = this.#env[keyVariable ?? '']?.trim() || undefined;
+    if (keyVariable && !key && !provider.keyIsOptional) {
+      throw new TroupeError('MISSING_KEY', `${name} needs a key. Set ${keyVariable}, or try --model sim.`);
+    }
+    const baseUrl = this.#env[baseUrlVariable ?? '']?.trim() || provider.baseUrl;
+    const url = httpUrl(baseUrl, baseUrlVariable ?? `providers.${prefix}.baseUrl`, 'http://127.0.0.1:8080/v1');
+    const format =
+      provider.wire === 'anthropic'
+        ? { wire: anthropicWire, replyTokens: ANTHROPIC_REPLY_TOKENS }
+        : { wire: createChatWire(provider.blankReasoning), replyTokens: CHAT_REPLY_TOKENS };
+    return { name, id, url, key, keyVariable, ...format };
+  }
+
+  #connect(): Transport {
+    this.#transport ??= {
+      dispatcher: createDispatcher(this.#env),
+      idleTimeoutMs: this.#idleTimeoutMs,
+      redact: this.redact,
+    };
+    return this.#transport;
+  }
+
+  #choices(): string {
+    return `sim (offline), or PROVIDER/ID with one of ${[...this.#providers.keys()].join(', ')}`;
+  }
+}
+
+function createDispatcher(env: Environment): Dispatcher {
+  // An empty string, unlike undefined, keeps undici from falling back to the process's own environment.
+  const variable = (name: string): string => env[name.toLowerCase()] || env[name] || '';
+  const proxy = (name: string): string => {
+    const value = variable(name);
+    return value && httpUrl(value.includes('://') ? value : `http://${value}`, name, 'http://proxy:3128').href;
+  };
+  return new EnvHttpProxyAgent({
+    httpProxy: proxy('HTTP_PROXY'),
+    httpsProxy: proxy('HTTPS_PROXY'),
+    noProxy: variable('NO_PROXY'),
+    // Proxies commonly refuse to tunnel plain HTTP.
+    proxyTunnel: false,
+    // The idle timeout replaces both, and is not fooled by keep-alives.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+}
+
+/** The value is left out of the error, since a URL can hold a password. */
+function httpUrl(value: string | undefined, source: string, example: string): URL {
+  if (value && /^https?:\/\//i.test(value) && URL.canParse(value)) return new URL(value);
+  throw new TroupeError('INVALID_OPTION', `Set ${source} to an http or https URL, such as ${example}.`);
+}

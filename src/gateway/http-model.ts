@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Dispatcher } from 'undici';
+import type { Preamble, Reply } from '../../machines/conversation.ts';
+import type { Failure, FailureReason } from '../../machines/ending.ts';
+import { retryDelayMs } from '../../machines/retry.ts';
+import { messageOf } from '../../machines/text.ts';
+import { addTokens, estimateTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import { Exchange } from './exchange.ts';
+import type { CallObserver, CallOutcome, Conversation, Model } from './model.ts';
+import { ModelError } from './model-error.ts';
+import { RequestBody } from './request-body.ts';
+import type { Decoder, Wire } from './wire.ts';
+
+export interface Endpoint {
+  /** With the provider's prefix. */
+  name: string;
+  /** As the server knows it. */
+  id: string;
+  url: URL;
+  key: string | undefined;
+  keyVariable: string | undefined;
+  wire: Wire;
+  replyTokens: number;
+}
+
+export interface Transport {
+  dispatcher: Dispatcher;
+  idleTimeoutMs: number;
+  redact(text: string): string;
+}
+
+/** A model behind an HTTP API. It retries what passes, and hands back one whole reply or none. */
+export class HttpModel implements Model {
+  readonly name: string;
+  readonly simulated = false;
+  readonly replyTokens: number;
+  readonly #endpoint: Endpoint;
+  readonly #transport: Transport;
+  readonly #request: Dispatcher.DispatchOptions;
+  #hasAnswered = false;
+  #replies = 0;
+
+  constructor(endpoint: Endpoint, transport: Transport) {
+    const { name, replyTokens, url, wire, key } = endpoint;
+    this.name = name;
+    this.replyTokens = replyTokens;
+    this.#endpoint = endpoint;
+    this.#transport = transport;
+    this.#request = {
+      origin: url.origin,
+      path: url.pathname.replace(/\/+$/, '') + wire.path + url.search,
+      method: 'POST',
+      headers: { 'content-type': 'application/json', 'user-agent': 'troupe', ...wire.headers(key) },
+    };
+  }
+
+  open(preamble: Preamble): Conversation {
+    const { wire, id } = this.#endpoint;
+    const body = new RequestBody(wire, id, preamble);
+    let turn = 0;
+    return {
+      call: ({ messages, toolsOff, outputTokens, signal }, observer) => {
+        body.append(messages);
+        return this.#call(body.close({ model: id, toolsOff, outputTokens }), ++turn, signal, observer);
+      },
+    };
+  }
+
+  async #call(body: Buffer, turn: number, signal: AbortSignal, observer: CallObserver): Promise<CallOutcome> {
+    let tokens: Tokens = NO_TOKENS;
+    let failures = 0;
+    let repliesAtLastFailure = this.#replies;
+    while (!signal.aborted) {
+      const decoder = this.#endpoint.wire.createDecoder(turn, observer.onText);
+      const reply = await this.#attempt(body, decoder, signal);
+      if (!(reply instanceof ModelError)) return { type: 'replied', reply, tokens: addTokens(tokens, reply.tokens) };
+      tokens = addTokens(tokens, decoder.tokens ?? (decoder.characters > 0 ? estimate(body, decoder) : NO_TOKENS));
+      if (signal.aborted) break;
+
+      // While other calls get through, a rate limit is a queue and not a fault.
+      const isQueue = reply.reason === 'rate-limit' && this.#replies > repliesAtLastFailure;
+      failures = isQueue ? Math.max(failures, 1) : failures + 1;
+      repliesAtLastFailure = this.#replies;
+      const delayMs = reply.passes ? retryDelayMs(failures, reply.retryAfterMs, Math.random()) : undefined;
+      if (delayMs === undefined) return { type: 'failed', failure: this.#describe(reply, failures), tokens };
+      observer.onRetry(this.#describe(reply, 1), delayMs);
+      // An abort ends the wait early, and the loop with it.
+      await sleep(delayMs, undefined, { signal }).catch(() => {});
+      observer.onResume();
+    }
+    return { type: 'aborted', tokens };
+  }
+
+  async #attempt(body: Buffer, decoder: Decoder, signal: AbortSignal): Promise<Reply | ModelError> {
+    const { dispatcher, idleTimeoutMs } = this.#transport;
+    const exchange = new Exchange({ decoder, idleTimeoutMs, signal, hasAnswered: this.#hasAnswered });
+    dispatcher.dispatch({ ...this.#request, body }, exchange);
+    const error = await exchange.over;
+    this.#hasAnswered ||= exchange.answered;
+    // A reply that reached its stop reason is whole and paid for, even if the connection then broke.
+    if (error && error.reason !== 'network' && error.reason !== 'stalled') return error;
+    try {
+      const whole = decoder.finish();
+      if (!whole) return error ?? new ModelError('network', 'The stream ended before the reply did', true);
+      this.#replies++;
+      return { ...whole, tokens: decoder.tokens ?? estimate(body, decoder) };
+    } catch (thrown) {
+      return thrown instanceof ModelError ? thrown : new ModelError('provider', messageOf(thrown), true);
+    }
+  }
+
+  #describe({ reason, message, retryAfterMs }: ModelError, attempts: number): Failure {
+    const { url, id, keyVariable } = this.#endpoint;
+    const fixes: Partial<Record<FailureReason, string>> = {
+      auth: ` Check ${keyVariable ?? 'the key'}.`,
+      'unknown-model': ` Check the model id "${id}" and the base URL, ${url.origin}${url.pathname}`,
+      network: ` Check that ${url.origin} is up, and the proxy variables.`,
+      context: " The request does not fit the model's context window.",
+      'rate-limit': retryAfterMs ? ` The server asks for a wait of ${Math.ceil(retryAfterMs / 1000)} s.` : '',
+    };
+    const cause = this.#transport.redact(message).slice(0, 500).replace(/\.$/, '');
+    return { reason, error: `${cause}${attempts > 1 ? ` (${attempts} attempts)` : ''}.${fixes[reason] ?? ''}` };
+  }
+}
+
+/** Without this, a server that reports no usage would slip past every token limit. */
+function estimate(body: Buffer, { characters }: Decoder): Tokens {
+  return { ...NO_TOKENS, inputTokens: estimateTokens(body.length), outputTokens: estimateTokens(characters) };
+}

@@ -1,0 +1,41 @@
+import type { Message, Preamble, Reply } from '../../machines/conversation.ts';
+import type { Failure } from '../../machines/ending.ts';
+import type { Tokens } from '../../machines/usage.ts';
+
+export interface Model {
+  /** As the user names it, such as `anthropic/claude-sonnet-5`. */
+  readonly name: string;
+  readonly simulated: boolean;
+  /** The output limit of a call, where one is sent. */
+  readonly replyTokens: number;
+  open(preamble: Preamble): Conversation;
+}
+
+/** One agent's calls to a model. It remembers the history, so each message is handed over, and encoded, once. */
+export interface Conversation {
+  /** Never rejects: a failure is an outcome. */
+  call(call: ModelCall, observer: CallObserver): Promise<CallOutcome>;
+}
+
+export interface ModelCall {
+  /** Those added since the last call. */
+  messages: Message[];
+  toolsOff: boolean;
+  outputTokens: number | undefined;
+  signal: AbortSignal;
+}
+
+export interface CallObserver {
+  onText(text: string): void;
+  /** The text so far is void. */
+  onRetry(failure: Failure, delayMs: number): void;
+  /** The wait before a retry is over. */
+  onResume(): void;
+}
+
+/** `tokens` covers every attempt, since a provider bills for the ones that break, too. */
+export type CallOutcome = { tokens: Tokens } & (
+  | { type: 'replied'; reply: Reply }
+  | { type: 'failed'; failure: Failure }
+  | { type: 'aborted' }
+);

@@ -1,0 +1,29 @@
+export interface Provider {
+  wire: 'anthropic' | 'chat';
+  /** Absent when the user has to give one. */
+  baseUrl?: string;
+  baseUrlVariable?: string;
+  keyVariable?: string;
+  keyIsOptional?: boolean;
+  /** Sent as `reasoning_content` on an assistant message that has none, for servers that insist on it. */
+  blankReasoning?: string;
+}
+
+/** The part of a model's name before the first slash. The `providers` setting adds to these. */
+export const PROVIDERS: Readonly<Record<string, Provider>> = {
+  anthropic: { ...preset('ANTHROPIC', 'https://api.anthropic.com'), wire: 'anthropic' },
+  'openai-compatible': { ...preset('OPENAI', undefined), keyIsOptional: true },
+  ollama: { ...preset('OLLAMA', 'http://127.0.0.1:11434/v1'), keyIsOptional: true },
+  lmstudio: { ...preset('LMSTUDIO', 'http://127.0.0.1:1234/v1'), keyIsOptional: true },
+  openrouter: preset('OPENROUTER', 'https://openrouter.ai/api/v1'),
+  deepseek: { ...preset('DEEPSEEK', 'https://api.deepseek.com'), blankReasoning: '' },
+  qwen: preset('DASHSCOPE', 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1'),
+  kimi: { ...preset('MOONSHOT', 'https://api.moonshot.ai/v1'), blankReasoning: ' ' },
+  groq: preset('GROQ', 'https://api.groq.com/openai/v1'),
+  mistral: preset('MISTRAL', 'https://api.mistral.ai/v1'),
+  xai: preset('XAI', 'https://api.x.ai/v1'),
+};
+
+function preset(prefix: string, baseUrl: string | undefined): Provider {
+  return { wire: 'chat', baseUrl, baseUrlVariable: `${prefix}_BASE_URL`, keyVariable: `${prefix}_API_KEY` };
+}

@@ -1,0 +1,106 @@
+// Whatever the task says, `sim` reviews the paths that it names: list them, delegate or read, then report.
+import {
+  callsOf,
+  type JsonObject,
+  type Message,
+  type ToolResult,
+  type ToolSchema,
+} from '../../machines/conversation.ts';
+
+type Call = { name: string; input: JsonObject };
+type Step = Call & ToolResult;
+
+const MAX_FILES = 200;
+const RULES: [RegExp, string][] = [
+  [/(?:\/\/|#|\/\*|<!--|--)\s*(?:TODO|FIXME|HACK|XXX)\b/, 'unfinished work'],
+  [/\beval\(|\bnew Function\(/, 'runs a string as code'],
+  [
+    /(?<![.\w])exec(?:Sync|a)?\(|\bos\.system\(|shell ?[=:] ?[Tt]rue/,
+    'starts a process: check where its input comes from',
+  ],
+  [/\.innerHTML\s*=[^=]|dangerouslySetInner[H]TML/, 'writes raw HTML'],
+  [/catch\s*(?:\(\w*\))?\s*\{\s*\}|\.catch\(\(\) => \{\}\)|except:\s*pass/, 'swallows an error'],
+  [/(?:password|secret|api_?key)\s*[=:]\s*['"][^'"\s]{8,}['"]/i, 'looks like a hard-coded secret'],
+  [/Math\.random\(\)/, 'uses randomness that is neither seeded nor secure'],
+];
+
+/** The next calls, or the final answer. */
+export function nextMove(history: Message[], tools: ToolSchema[]): Call[] | string {
+  const task = history[0]?.role === 'user' ? history[0].text : '';
+  const steps = stepsOf(history);
+  const calls = steps.length === 0 ? openingCalls(task, tools) : followingCalls(steps, history, tools);
+  const possible = calls.filter((call) => tools.some(({ name }) => name === call.name));
+  return possible.length > 0 ? possible : report(steps);
+}
+
+function stepsOf(history: Message[]): Step[] {
+  const calls = history.flatMap((message) => (message.role === 'assistant' ? callsOf(message.parts) : []));
+  const results = history.flatMap((message) => (message.role === 'user' ? message.results : []));
+  return results.map((result, position) => ({ name: '', input: {}, ...calls[position], ...result }));
+}
+
+function openingCalls(task: string, tools: ToolSchema[]): Call[] {
+  const file = /^Review the file (.+)$/.exec(task)?.[1];
+  if (file) return [read(file)];
+  const paths = [...new Set(task.match(/[\p{L}\p{N}_./-]*(?:\/[\p{L}\p{N}_./-]*|\w\.[a-z]{1,5}\b)/gu))];
+  const targets = paths.map((path) => path.replace(/(?<=[^.])\.$/, ''));
+  const delegates = targets.length > 1 && tools.some(({ name }) => name === 'Agent');
+  if (delegates) return targets.map((path) => delegate('general-purpose', path, `Review ${path}`));
+  return (targets.length > 0 ? targets : ['.']).map((path) => ({ name: 'Glob', input: { pattern: '*', path } }));
+}
+
+function followingCalls(steps: Step[], history: Message[], tools: ToolSchema[]): Call[] {
+  const last = history.at(-1);
+  const latest = steps.slice(steps.length - (last?.role === 'user' ? last.results.length : 0));
+  const mayDelegate = tools.some(({ name }) => name === 'Agent');
+  const reviews = listedFiles(latest)
+    .slice(0, MAX_FILES)
+    .map((file) => (mayDelegate ? delegate('Explore', file, `Review the file ${file}`) : read(file)));
+  const nextPages = latest.flatMap(({ name, input, text }) => {
+    const offset = name === 'Read' && /Read on with offset (\d+)\.\]$/.exec(text.slice(-40))?.[1];
+    return offset ? [read(String(input.file_path), Number(offset))] : [];
+  });
+  return [...reviews, ...nextPages];
+}
+
+function listedFiles(steps: Step[]): string[] {
+  const lines = steps.flatMap(({ name, text, isError }) => (name === 'Glob' && !isError ? text.split('\n') : []));
+  return lines.filter((line) => line !== 'No matches.' && !/^\[.*\.\]$/.test(line));
+}
+
+function read(file_path: string, offset?: number): Call {
+  return { name: 'Read', input: { file_path, ...(offset && { offset }) } };
+}
+
+function delegate(subagent_type: string, description: string, prompt: string): Call {
+  return { name: 'Agent', input: { description, subagent_type, prompt } };
+}
+
+function report(steps: Step[]): string {
+  const lines = steps.flatMap(findingsOf);
+  const unread = listedFiles(steps).length - MAX_FILES;
+  if (unread > 0) lines.push(`! ${unread} or more files were left out: sim takes ${MAX_FILES} a folder`);
+  const ownFiles = new Set(
+    steps.filter((step) => step.name === 'Read' && !step.isError).map((step) => step.input.file_path),
+  );
+  const reported = steps.map(({ name, text }) =>
+    Number((name === 'Agent' && /Files read: (\d+)/.exec(text)?.[1]) || 0),
+  );
+  const files = reported.reduce((sum, count) => sum + count, ownFiles.size);
+  const flagged = lines.filter((line) => line.startsWith('- ')).length;
+  return [`Pattern rules, not a model. Files read: ${files}. Lines flagged: ${flagged}.`, ...lines].join('\n');
+}
+
+function findingsOf({ name, input, text, isError }: Step): string[] {
+  const lines = text.split('\n');
+  const fault = isError
+    ? [`! ${input.file_path ?? input.description ?? input.path} was not reviewed: ${lines[0]}`]
+    : [];
+  if (name === 'Agent') return [...fault, ...lines.filter((line) => /^[-!] /.test(line))];
+  if (name !== 'Read' || isError) return fault;
+  return lines.flatMap((line) =>
+    RULES.filter(([pattern]) => pattern.test(line)).map(
+      ([, concern]) => `- ${input.file_path}:${Number.parseInt(line, 10)}: ${concern}`,
+    ),
+  );
+}

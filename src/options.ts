@@ -1,0 +1,183 @@
+import * as z from 'zod/mini';
+import type { CustomTool } from '../actors/custom-tool.ts';
+import { IN_ENGLISH } from '../actors/tool.ts';
+import { PERMISSION_MODES, type PermissionMode } from '../machines/permissions.ts';
+import type { Policy } from '../machines/policy.ts';
+import type { Approval } from '../machines/protocol.ts';
+import { didYouMean } from '../machines/text.ts';
+import type { AgentFields } from './definitions/definition.ts';
+import type { AgentFolder } from './definitions/load.ts';
+import { TroupeError } from './errors.ts';
+import type { Environment } from './gateway/gateway.ts';
+import type { Provider } from './gateway/providers.ts';
+
+/** What can differ from run to run. Given to the engine, these are the defaults of its runs. */
+export interface RunSettings {
+  /** `PROVIDER/ID`, or `sim`. It is never guessed. */
+  model?: string;
+  /** The root agent's definition. */
+  agent?: string;
+  /** The root is at depth 0. @default 2 */
+  maxDepth?: number;
+  /** Subagents that models may start. @default 500 */
+  maxAgents?: number;
+  /** The root's turns. @default 100 */
+  maxTurns?: number;
+  /** Input, cached and output tokens of all agents together. */
+  maxTokens?: number;
+  timeoutMs?: number;
+  /** In tokens. An agent fails rather than send a larger request. */
+  contextWindow?: number;
+  /** @default 'default' */
+  permissionMode?: PermissionMode;
+  /** Tools that run without approval. */
+  allowedTools?: string[];
+  /** Tools that no agent gets. */
+  disallowedTools?: string[];
+  appendSystemPrompt?: string;
+}
+
+/** The options that a settings file can hold. */
+export interface Settings extends RunSettings {
+  /** Agents at work at once, over all runs. @default 16 */
+  maxConcurrent?: number;
+  /** Past this many live agents, actors share threads. @default 64 */
+  maxThreads?: number;
+  /** A model stream that makes no progress for this long is retried. @default 300_000 */
+  idleTimeoutMs?: number;
+  /** A thread that does not answer for this long is killed. @default 10_000 */
+  threadTimeoutMs?: number;
+  /** A thread whose heap outgrows this is killed. @default 1024 */
+  threadHeapMb?: number;
+  /** Orders the agents that wait for a slot. @default 'depth-first' */
+  policy?: string | Policy;
+  providers?: Record<string, Provider>;
+  /** Definitions by name. They win over those from files. */
+  agents?: Record<string, AgentFields>;
+}
+
+export interface EngineOptions extends Settings {
+  /** The project folder. @default process.cwd() */
+  cwd?: string;
+  /** Where keys, base URLs and proxies come from. Commands get it too, less the keys. @default process.env */
+  env?: Environment;
+  /** Folders of agent files, weakest first. */
+  agentFolders?: AgentFolder[];
+  /** A tool runs on the host's thread. The URL of a module whose default export is a tool runs in the agent's. */
+  tools?: (CustomTool | URL)[];
+  /** Asked about each call that needs approval, and must answer `true` to allow it. Without it, such calls are denied. */
+  approve?: (request: ApprovalRequest, context: { signal: AbortSignal }) => boolean | Promise<boolean>;
+}
+
+export interface RunOptions extends RunSettings {
+  /** Aborting it cancels the run. */
+  signal?: AbortSignal;
+}
+
+export interface ApprovalRequest extends Approval {
+  runId: string;
+  /** It spells out the ancestry: `1.2.1` is a child of `1.2`. */
+  agentId: string;
+  agentType: string;
+}
+
+export const DEFAULTS = {
+  maxConcurrent: 16,
+  maxThreads: 64,
+  maxDepth: 2,
+  maxAgents: 500,
+  maxTurns: 100,
+  idleTimeoutMs: 300_000,
+  threadTimeoutMs: 10_000,
+  threadHeapMb: 1024,
+  permissionMode: 'default',
+} as const;
+
+/** Node's timers hold no more: about 24 days. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOptional<z.ZodMiniNumber> {
+  const error = `must be a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`;
+  const fits = (value: number): boolean => Number.isInteger(value) && value >= least && value <= most;
+  return z.optional(z.number({ error }).check(z.refine(fits, { error })));
+}
+
+const text = z.optional(z.string({ error: 'must be text' }));
+const names = z.optional(z.array(z.string(), { error: 'must be a list of tool names' }));
+const isFunction = (value: unknown): boolean => typeof value === 'function';
+
+const runSettings = {
+  model: text,
+  agent: text,
+  maxDepth: wholeNumber(0, 1000),
+  maxAgents: wholeNumber(0),
+  maxTurns: wholeNumber(1),
+  maxTokens: wholeNumber(1),
+  timeoutMs: wholeNumber(1),
+  contextWindow: wholeNumber(1),
+  permissionMode: z.optional(z.enum(PERMISSION_MODES, { error: `must be one of ${PERMISSION_MODES.join(', ')}` })),
+  allowedTools: names,
+  disallowedTools: names,
+  appendSystemPrompt: text,
+} satisfies Record<keyof RunSettings, z.ZodMiniType>;
+
+const provider = z.strictObject({
+  wire: z._default(z.enum(['chat', 'anthropic']), 'chat'),
+  baseUrl: text,
+  baseUrlVariable: text,
+  keyVariable: text,
+  keyIsOptional: z.optional(z.boolean()),
+  blankReasoning: text,
+});
+
+const settings = {
+  ...runSettings,
+  maxConcurrent: wholeNumber(1),
+  maxThreads: wholeNumber(1),
+  idleTimeoutMs: wholeNumber(1, LONGEST_TIMER_MS),
+  threadTimeoutMs: wholeNumber(100, LONGEST_TIMER_MS),
+  threadHeapMb: wholeNumber(32),
+  policy: z.optional(
+    z.custom((value) => typeof value === 'string' || isFunction((value as Policy | null)?.compare), {
+      error: "must be a policy's name, or an object with compare()",
+    }),
+  ),
+  providers: z.optional(z.record(z.string(), provider)),
+  agents: z.optional(z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' })),
+} satisfies Record<keyof Settings, z.ZodMiniType>;
+
+const engineOptions = {
+  ...settings,
+  cwd: text,
+  env: z.optional(z.custom((value) => typeof value === 'object' && value !== null, { error: 'must be an object' })),
+  agentFolders: z.optional(z.array(z.object({ path: z.string(), source: z.enum(['user', 'project']) }))),
+  tools: z.optional(z.array(z.unknown(), { error: 'must be a list of tools' })),
+  approve: z.optional(z.custom(isFunction, { error: 'must be a function' })),
+} satisfies Record<keyof EngineOptions, z.ZodMiniType>;
+
+const runOptions = {
+  ...runSettings,
+  signal: z.optional(z.instanceof(AbortSignal, { error: 'must be an AbortSignal' })),
+} satisfies Record<keyof RunOptions, z.ZodMiniType>;
+
+export const parseSettings = optionParser<Settings>(settings);
+export const parseEngineOptions = optionParser<EngineOptions>(engineOptions);
+export const parseRunOptions = optionParser<RunOptions>(runOptions);
+
+/** The parser drops options that are undefined, so that its result can be spread over defaults. */
+function optionParser<Options>(shape: Record<string, z.ZodMiniType>): (given: unknown) => Options {
+  const schema = z.strictObject(shape, { error: 'must be an object' });
+  return (given) => {
+    const { data, error } = z.safeParse(schema, given, IN_ENGLISH);
+    const issue = error?.issues[0];
+    if (!issue)
+      return Object.fromEntries(Object.entries(data ?? {}).filter(([, value]) => value !== undefined)) as Options;
+    if (issue.code === 'unrecognized_keys' && issue.path.length === 0) {
+      const [key = ''] = issue.keys;
+      throw new TroupeError('INVALID_OPTION', `Unknown option "${key}".${didYouMean(key, Object.keys(shape))}`);
+    }
+    const option = issue.path.join('.') || 'The options';
+    const joint = issue.message.startsWith('must') ? '' : ':';
+    throw new TroupeError('INVALID_OPTION', `${option}${joint} ${issue.message}.`, option);
+  };
+}
