@@ -1,0 +1,97 @@
+// A model provider on loopback for tests and benchmarks. It speaks both wire formats, rejects what the real services
+// reject, and asks a function for each reply.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chatFormat } from './chat-format.js';
+import { messagesFormat } from './messages-format.js';
+
+/**
+ * `respond(request)` gets `{ task, turn, results, tools, toolsOff, system, model, attempt, body, headers }`, and gives:
+ * - a string, or `{ text, calls: [[name, input]], thinking, stop, inputTokens, delayMs, gapMs }`: a reply. `text` may be
+ *   a list of deltas. With `fault` set to `cut`, `truncate` or `stall`, only half of it is sent.
+ * - `{ status, error, headers }`: an HTTP error.
+ * - a function: it gets the raw response.
+ */
+export async function startModelServer(respond, { keepRequests = true } = {}) {
+  const attempts = new Map();
+  const ledger = { requests: [], violations: [], open: 0, peakOpen: 0, inputTokens: 0, outputTokens: 0 };
+
+  async function answer(incoming, response, raw) {
+    const format = incoming.url.endsWith('/messages') ? messagesFormat : chatFormat;
+    let request;
+    try {
+      const body = JSON.parse(raw);
+      request = { ...format.read(body), body, raw, model: body.model, headers: incoming.headers, at: Date.now() };
+    } catch (error) {
+      ledger.violations.push(error.message);
+      return sendError(response, { status: 400, error: { message: error.message } });
+    }
+    if (keepRequests) {
+      request.attempt = (attempts.get(raw) ?? 0) + 1;
+      attempts.set(raw, request.attempt);
+      ledger.requests.push(request);
+    }
+    ledger.peakOpen = Math.max(ledger.peakOpen, ++ledger.open);
+    response.once('close', () => ledger.open--);
+
+    const given = await respond(request);
+    if (typeof given === 'function') return given(response);
+    if (given.status) return sendError(response, given);
+    const reply = complete(given, request);
+    ledger.inputTokens += reply.inputTokens;
+    ledger.outputTokens += reply.outputTokens;
+    if (reply.delayMs) await sleep(reply.delayMs);
+    return stream(response, format.write(reply), reply);
+  }
+
+  const server = createServer({ keepAliveTimeout: 60_000 }, (incoming, response) => {
+    const chunks = [];
+    incoming.on('data', (chunk) => chunks.push(chunk));
+    incoming.on('end', () => answer(incoming, response, Buffer.concat(chunks).toString()));
+  });
+  await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  return Object.assign(ledger, {
+    url,
+    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'sk-test-0123456789', OPENAI_BASE_URL: `${url}/v1` },
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  });
+}
+
+function complete(given, { turn, raw }) {
+  const { text = [], calls = [], ...rest } = typeof given === 'string' ? { text: given } : given;
+  const deltas = [text].flat();
+  return {
+    deltas,
+    calls: calls.map(([name, input], index) => ({
+      id: `call_${turn}_${index}`,
+      name,
+      json: typeof input === 'string' ? input : JSON.stringify(input),
+    })),
+    inputTokens: Math.ceil(raw.length / 4),
+    outputTokens: deltas.length + calls.length,
+    ...rest,
+  };
+}
+
+function sendError(response, { status, error = { message: `Scripted ${status}` }, headers }) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify({ error }));
+}
+
+async function stream(response, events, { fault, gapMs }) {
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  const sent = fault ? events.slice(0, events.length >> 1) : events;
+  if (fault === 'cut') return response.write(sent.join(''), () => response.destroy());
+  if (fault === 'stall') return response.write(sent.join(''));
+  if (!gapMs) return response.end(sent.join(''));
+  for (const event of sent) {
+    if (response.destroyed) return;
+    response.write(event);
+    await sleep(gapMs);
+  }
+  response.end();
+}
