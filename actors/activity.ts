@@ -50,7 +50,7 @@ export class Activity {
       const state = this.#currentWait();
       if (!state || state === this.#reported) return;
       this.#reported = state;
-      this.#report({ type: 'calls-waiting', state });
+      this.#report({ type: state === 'waitingForApproval' ? 'calls-need-approval' : 'calls-need-children' });
     });
   }
 

@@ -1,12 +1,13 @@
 import { type MessagePort, threadId } from 'node:worker_threads';
-import { type Actor, createActor, toPromise } from 'xstate';
-import { agentMachine } from '../machines/agent.ts';
+import { type Actor, createActor } from 'xstate';
+import { type AgentEffects, type AgentEvent, agentMachine } from '../machines/agent.ts';
 import type { AgentSpec } from '../machines/protocol.ts';
 import { CallRunner } from './call-runner.ts';
 import { HostLink } from './host-link.ts';
+import { type ImportModule, ToolRegistry } from './registry.ts';
 
 export interface ActorInfo {
-  /** The statechart's state, such as `thinking` or `usingTools.acting`. */
+  /** The statechart's state, such as `thinking` or `acting`. */
   state: string;
   messages: number;
   contextTokens: number;
@@ -17,27 +18,34 @@ export class AgentActor {
   readonly #chart: Actor<typeof agentMachine>;
   readonly #host: HostLink;
 
-  constructor(spec: AgentSpec, port: MessagePort) {
-    const chart = createActor(agentMachine, { input: spec });
-    const host = new HostLink(port, (message) => chart.send(message));
-    const calls = new CallRunner(spec, host, (event) => chart.send(event));
-    chart.on('send', ({ message }) => host.send(message));
-    chart.on('run-calls', (effect) => void calls.run(effect.calls));
-    chart.on('abort-calls', () => calls.abort());
-    this.#chart = chart;
+  constructor(spec: AgentSpec, port: MessagePort, importModule: ImportModule) {
+    const report = (event: AgentEvent): void => this.#chart.send(event);
+    const host = new HostLink(port, report);
+    const calls = new CallRunner(spec, new ToolRegistry(spec, importModule), host, report);
+    const effects: AgentEffects = {
+      send: (message) => host.send(message),
+      runCalls: (reply) => void calls.run(reply),
+      abortCalls: () => calls.abort(),
+    };
     this.#host = host;
+    this.#chart = createActor(agentMachine, { input: { spec, effects } });
   }
 
   async live(): Promise<void> {
     this.#host.send({ type: 'started', threadId });
-    const ending = await toPromise(this.#chart.start());
-    this.#host.send({ type: 'ended', ending });
+    await new Promise<void>((complete, error) => {
+      this.#chart.subscribe({ complete, error });
+      this.#chart.start();
+    });
+    const { ending } = this.#chart.getSnapshot().context;
+    if (ending) this.#host.send({ type: 'ended', ending });
+    this.#host.flush();
   }
 
   inspect(): ActorInfo {
     const { value, context: data } = this.#chart.getSnapshot();
     return {
-      state: typeof value === 'string' ? value : `usingTools.${value.usingTools}`,
+      state: value,
       messages: data.context.messages.length,
       contextTokens: data.context.tokens,
     };

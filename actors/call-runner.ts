@@ -1,39 +1,42 @@
 import type { AgentEvent } from '../machines/agent.ts';
-import type { ToolCall, ToolResult } from '../machines/conversation.ts';
+import { callsOf, type Reply, type ToolCall, type ToolResult } from '../machines/conversation.ts';
 import { type Access, decide } from '../machines/permissions.ts';
 import type { AgentSpec } from '../machines/protocol.ts';
 import { clip, messageOf } from '../machines/text.ts';
 import { Activity } from './activity.ts';
 import type { HostLink } from './host-link.ts';
 import { locate } from './paths.ts';
-import { prepareCall } from './registry.ts';
+import type { ToolRegistry } from './registry.ts';
 import type { PreparedCall, ToolContext } from './tool.ts';
 
 /** Built-in tools keep well under this. It bounds custom tools and subagents' reports. */
 const MAX_RESULT_CHARACTERS = 150_000;
+const PREVIEW_CHARACTERS = 1000;
 
 /** Runs the calls of one turn: checked, permitted, and side by side unless they change files. */
 export class CallRunner {
   readonly #spec: AgentSpec;
+  readonly #registry: ToolRegistry;
   readonly #host: HostLink;
   readonly #report: (event: AgentEvent) => void;
   readonly #activity: Activity;
   readonly #stop = new AbortController();
   readonly #seenFiles = new Map<string, string>();
 
-  constructor(spec: AgentSpec, host: HostLink, report: (event: AgentEvent) => void) {
+  constructor(spec: AgentSpec, registry: ToolRegistry, host: HostLink, report: (event: AgentEvent) => void) {
     this.#spec = spec;
+    this.#registry = registry;
     this.#host = host;
     this.#report = report;
     this.#activity = new Activity(report);
   }
 
   /** A call that changes files starts after all earlier calls but delegations, and before all later ones. */
-  async run(calls: ToolCall[]): Promise<void> {
+  async run(reply: Reply): Promise<void> {
     let lastChange: Promise<unknown> | undefined;
     let sinceLastChange: Promise<unknown>[] = [];
-    const pending = calls.map((call) => {
-      const prepared = prepareCall(call, this.#spec);
+    const pending = callsOf(reply.parts).map((call) => {
+      const prepared = this.#registry.prepare(call);
       const changesFiles = prepared.order === 'alone';
       const turn = changesFiles ? Promise.all([lastChange, ...sinceLastChange]) : Promise.resolve(lastChange);
       const result = turn.then(() => this.#activity.run(() => this.#runOne(call, prepared)));
@@ -43,7 +46,7 @@ export class CallRunner {
     });
     const results = await Promise.all(pending);
     this.#activity.resume();
-    this.#report({ type: 'calls-finished', results });
+    this.#report({ type: 'calls-finished', reply, results });
   }
 
   abort(): void {
@@ -64,7 +67,9 @@ export class CallRunner {
       result.isError = true;
     }
     result.text = clip(result.text, MAX_RESULT_CHARACTERS) || '(no output)';
-    this.#host.send({ type: 'tool-ended', result });
+    const { callId, isError, text } = result;
+    const preview = clip(text, PREVIEW_CHARACTERS);
+    this.#host.send({ type: 'tool-ended', callId, isError, characters: text.length, preview });
     return result;
   }
 

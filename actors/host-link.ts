@@ -13,6 +13,7 @@ const STOPPED = 'The agent was stopped.';
 export class HostLink {
   readonly #port: MessagePort;
   readonly #pending = new Map<number, Pending>();
+  #outbox: AgentMessage[] = [];
   #requests = 0;
   #abandoned = false;
 
@@ -27,8 +28,14 @@ export class HostLink {
     });
   }
 
+  /** Messages go out together once the work at hand is done, since waking the host costs more than a message does. */
   send(message: AgentMessage): void {
-    this.#port.postMessage(message);
+    if (this.#outbox.push(message) === 1) process.nextTick(() => this.flush());
+  }
+
+  flush(): void {
+    if (this.#outbox.length > 0) this.#port.postMessage(this.#outbox);
+    this.#outbox = [];
   }
 
   ask<S extends Service>(service: S, input: Services[S]['input']): Promise<Services[S]['output']> {

@@ -1,5 +1,5 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 
 export interface Location {
   /** Absolute, with links resolved. */
@@ -15,9 +15,11 @@ export function locate(cwd: string, given: string | undefined): Location {
   return { path, inProject: withinProject(cwd, path) };
 }
 
+/** Both paths must be absolute and normalised. */
 export function withinProject(cwd: string, path: string): string | null {
-  const fromProject = relative(cwd, path);
-  return fromProject.split(sep)[0] === '..' || isAbsolute(fromProject) ? null : fromProject;
+  const folder = cwd.endsWith(sep) ? cwd : cwd + sep;
+  if (path.startsWith(folder)) return path.slice(folder.length);
+  return path === cwd ? '' : null;
 }
 
 /** Unlike realpath, it also resolves a path that does not exist yet, and a link to one. */

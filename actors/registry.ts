@@ -14,14 +14,27 @@ import { write } from './tools/write.ts';
 
 export const BUILT_IN_TOOLS: readonly Tool[] = [read, write, edit, glob, grep, bash, todoWrite, agent];
 
-/** Finds a call's tool among the agent's own and checks its arguments. A bad call becomes one that says what is wrong. */
-export function prepareCall(call: ToolCall, spec: AgentSpec): PreparedCall {
-  try {
-    checkCall(call, spec.tools);
-    const custom = spec.customTools.find(({ name }) => name === call.name);
-    return custom ? prepareCustom(call, custom) : prepareBuiltIn(call);
-  } catch (error) {
-    return { access: 'none', path: undefined, order: 'together', run: () => Promise.reject(error) };
+export type ImportModule = (url: string) => Promise<{ default: CustomTool }>;
+
+/** One agent's tools. */
+export class ToolRegistry {
+  readonly #spec: AgentSpec;
+  readonly #importModule: ImportModule;
+
+  constructor(spec: AgentSpec, importModule: ImportModule) {
+    this.#spec = spec;
+    this.#importModule = importModule;
+  }
+
+  /** Finds a call's tool and checks its arguments. A bad call becomes one that says what is wrong. */
+  prepare(call: ToolCall): PreparedCall {
+    try {
+      checkCall(call, this.#spec.tools);
+      const custom = this.#spec.customTools.find(({ name }) => name === call.name);
+      return custom ? prepareCustom(call, custom, this.#importModule) : prepareBuiltIn(call);
+    } catch (error) {
+      return { access: 'none', path: undefined, order: 'together', run: () => Promise.reject(error) };
+    }
   }
 }
 
@@ -52,14 +65,20 @@ function prepareBuiltIn(call: ToolCall): PreparedCall {
   };
 }
 
-function prepareCustom({ name, input }: ToolCall, { readOnly, module }: CustomToolSpec): PreparedCall {
+function prepareCustom(
+  { name, input }: ToolCall,
+  { readOnly, module }: CustomToolSpec,
+  importModule: ImportModule,
+): PreparedCall {
   return {
     access: readOnly ? 'none' : 'execute',
     path: undefined,
     order: readOnly ? 'together' : 'alone',
     async run({ host, agentId, cwd, signal }): Promise<string> {
       if (!module) return host.ask('tool', { name, input });
-      const loaded: { default: CustomTool } = await import(module);
+      // If this code kills the thread, the host should know which call it was.
+      host.flush();
+      const loaded = await importModule(module);
       return runCustomTool(loaded.default, input, { agentId, cwd, signal });
     },
   };

@@ -1,5 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Endpoint } from 'comlink';
+import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import type { ActorInfo } from './agent-actor.ts';
 
 /** What the host can ask of a thread as a whole. It is no part of the agent protocol: a dead thread never answers. */
@@ -14,7 +15,7 @@ export interface ThreadHello {
   control: MessagePort;
 }
 
-/** Node's ports are event targets, as comlink needs; only their declared type leaves that out. */
+/** Comlink's own way of listening makes Node load its whole fetch stack, for the sake of `MessageEvent`. */
 export function comlinkEndpoint(port: MessagePort): Endpoint {
-  return port as unknown as Endpoint;
+  return nodeEndpoint(port);
 }

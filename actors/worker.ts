@@ -1,32 +1,14 @@
-// The entry point of every thread. One piscina task is one agent's life.
-import { MessageChannel, type MessagePort, parentPort, threadId } from 'node:worker_threads';
-import { expose } from 'comlink';
-import type { AgentSpec } from '../machines/protocol.ts';
-import { type ActorInfo, AgentActor } from './agent-actor.ts';
-import { comlinkEndpoint, type ThreadControl, type ThreadHello } from './thread-control.ts';
+// What piscina loads. Compiling the bundle of `thread.ts` is much of a thread's start-up, so threads share that work.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { workerData } from 'node:worker_threads';
+import { compileShared } from './code-cache.ts';
+import type { AgentTask, runAgent } from './thread.ts';
 
-export interface AgentTask {
-  key: string;
-  spec: AgentSpec;
-  port: MessagePort;
-}
+const filename = join(__dirname, 'thread.cjs');
+const source = `(function (module, require) {${readFileSync(filename, 'utf8')}\n})`;
+const bundle = { exports: {} as { runAgent: typeof runAgent } };
+compileShared(source, { filename }, workerData).runInThisContext()(bundle, require);
 
-const live = new Map<string, AgentActor>();
-
-export default async function runAgent({ key, spec, port }: AgentTask): Promise<void> {
-  const actor = new AgentActor(spec, port);
-  live.set(key, actor);
-  try {
-    await actor.live();
-  } finally {
-    live.delete(key);
-  }
-}
-
-const control: ThreadControl = {
-  ping: (): true => true,
-  inspect: (): Record<string, ActorInfo> => Object.fromEntries([...live].map(([key, actor]) => [key, actor.inspect()])),
-};
-const { port1, port2 } = new MessageChannel();
-expose(control, comlinkEndpoint(port1));
-parentPort?.postMessage({ threadId, control: port2 } satisfies ThreadHello, [port2]);
+// Code that is compiled by hand cannot use import(), so it borrows this module's.
+export default (task: AgentTask): Promise<void> => bundle.exports.runAgent(task, (url) => import(url));

@@ -1,141 +1,119 @@
-import { assign, emit, setup } from 'xstate';
-import { type Context, createContext, unsentMessages, withInput, withReply } from './context.ts';
-import type { ToolCall, ToolResult } from './conversation.ts';
+import { assertEvent, assign, setup } from 'xstate';
+import { type Context, createContext, unsentMessages, withExchange } from './context.ts';
+import { callsOf, type Reply, type ToolResult } from './conversation.ts';
 import type { Ending } from './ending.ts';
 import type { AgentMessage, AgentSpec, SupervisorMessage, Wait } from './protocol.ts';
-import { judgeReply, type Verdict } from './verdict.ts';
+import { isWrapUp, WRAP_UP_NOTE } from './turns.ts';
+import { correctionFor, endingAfter } from './verdict.ts';
 
 export type AgentEvent =
   | Exclude<SupervisorMessage, { type: 'service-result' | 'service-error' }>
-  | { type: 'calls-waiting'; state: Wait }
-  | { type: 'calls-resumed' }
-  | { type: 'calls-finished'; results: ToolResult[] };
+  | { type: 'calls-need-approval' | 'calls-need-children' | 'calls-resumed' }
+  | { type: 'calls-finished'; reply: Reply; results: ToolResult[] };
 
-export type AgentEffect =
-  { type: 'send'; message: AgentMessage } | { type: 'run-calls'; calls: ToolCall[] } | { type: 'abort-calls' };
-
-interface AgentData {
-  tools: string[];
-  contextWindow: number;
-  context: Context;
-  wrapUp: boolean;
-  askedAgain: number;
-  /** The latest decision on what to do next. */
-  verdict: Verdict | undefined;
+/** All that the chart can do to the world. */
+export interface AgentEffects {
+  send(message: AgentMessage): void;
+  /** Answered by `calls-finished`, also after an abort. */
+  runCalls(reply: Reply): void;
+  abortCalls(): void;
 }
 
-const WRAP_UP_NOTE =
-  'This is your last turn, and tools are off. Summarise what you found and did, and say what is still undone.';
+interface AgentData {
+  spec: AgentSpec;
+  effects: AgentEffects;
+  context: Context;
+  turn: number;
+  /** How many replies in a row were no use. */
+  corrections: number;
+  ending?: Ending;
+}
 
-const OVERFLOW: Ending = {
-  status: 'failed',
-  reason: 'context',
-  error: 'The next request would not fit the context window that was set. Split the task, or raise --context-window.',
-};
+// Shared, where a parent state would do, because each level of nesting slows every transition.
+const duringCalls = {
+  'calls-need-approval': 'waitingForApproval',
+  'calls-need-children': 'waitingForChildren',
+  'calls-resumed': 'acting',
+  'calls-finished': { target: 'thinking', actions: ['addResults', 'requestTurn'] },
+  stop: { target: 'stopping', actions: 'acceptStop' },
+} as const;
 
 /**
- * An agent's whole life. The chart only emits effects, and has no timers: a stuck thread cannot time itself out.
- * It gets one event per model response, never one per token.
+ * An agent's whole life. The chart gets one event per model response, never one per token.
+ * It has no timers, because a stuck thread cannot time itself out.
  */
 export const agentMachine = setup({
-  types: {} as { input: AgentSpec; context: AgentData; events: AgentEvent; emitted: AgentEffect; output: Ending },
+  types: {} as { input: Pick<AgentData, 'spec' | 'effects'>; context: AgentData; events: AgentEvent },
   actions: {
-    send: emit((_, message: AgentMessage) => ({ type: 'send' as const, message })),
-    end: assign((_, ending: Ending) => ({ verdict: { next: 'end' as const, ending } })),
-  },
-  guards: {
-    mustAct: ({ context }) => context.verdict?.next === 'act',
-    mustEnd: ({ context }) => context.verdict?.next === 'end',
-    overflows: ({ context }) => context.context.tokens > context.contextWindow,
+    requestTurn: ({ context: { effects, context } }) =>
+      effects.send({ type: 'turn-request', messages: unsentMessages(context), inputTokens: context.tokens }),
+    lendSlot: ({ context }, state: Wait) => context.effects.send({ type: 'waiting', state }),
+    addResults: assign(({ context, event }) => {
+      assertEvent(event, 'calls-finished');
+      return nextTurn(context, event.reply, event.results);
+    }),
+    acceptStop: assign(({ event }) => {
+      assertEvent(event, 'stop');
+      return { ending: event.ending };
+    }),
+    endAs: assign((_, ending: Ending | undefined) => ({ ending })),
   },
 }).createMachine({
   id: 'agent',
   context: ({ input }) => ({
-    tools: input.tools,
-    contextWindow: input.contextWindow ?? Infinity,
-    context: createContext(input.task, input.preambleTokens),
-    wrapUp: false,
-    askedAgain: 0,
-    verdict: undefined,
+    ...input,
+    context: createContext(input.spec.task, input.spec.preambleTokens),
+    turn: 1,
+    corrections: 0,
   }),
-  initial: 'deciding',
-  on: { stop: { target: '.done', actions: { type: 'end', params: ({ event }) => event.ending } } },
+  entry: 'requestTurn',
+  initial: 'thinking',
+  on: { stop: { target: '.done', actions: 'acceptStop' } },
   states: {
-    waitingForTurn: {
-      entry: { type: 'send', params: ({ context }) => ({ type: 'turn-request', inputTokens: context.context.tokens }) },
-      on: {
-        'turn-granted': {
-          target: 'thinking',
-          actions: assign(({ context: { context }, event: { wrapUp } }) => ({
-            wrapUp,
-            context: wrapUp ? withInput(context, [], WRAP_UP_NOTE) : context,
-          })),
-        },
-      },
-    },
+    // Most turns are granted at once. Hearing only of those that are not saves a round trip on every turn.
+    waitingForTurn: { on: { 'turn-granted': 'thinking' } },
     thinking: {
-      entry: {
-        type: 'send',
-        params: ({ context }) => ({ type: 'model-request', messages: unsentMessages(context.context) }),
-      },
       on: {
-        'model-replied': {
-          target: 'deciding',
-          actions: assign(({ context: data, event: { reply } }) => {
-            const verdict = judgeReply(reply, { ...data, history: data.context.messages });
-            const context = withReply(data.context, reply);
-            return verdict.next === 'ask-again'
-              ? { verdict, context: withInput(context, [], verdict.note), askedAgain: data.askedAgain + 1 }
-              : { verdict, context, askedAgain: 0 };
-          }),
-        },
+        'turn-deferred': 'waitingForTurn',
+        'model-replied': [
+          {
+            guard: ({ context, event }) => endingAfter(event.reply, context) !== undefined,
+            target: 'done',
+            actions: { type: 'endAs', params: ({ context, event }) => endingAfter(event.reply, context) },
+          },
+          {
+            guard: ({ event }) => callsOf(event.reply.parts).length > 0,
+            target: 'acting',
+            actions: ({ context, event }) => context.effects.runCalls(event.reply),
+          },
+          {
+            actions: [
+              assign(({ context, event: { reply } }) => nextTurn(context, reply, [], correctionFor(reply, context))),
+              'requestTurn',
+            ],
+          },
+        ],
         'model-failed': {
           target: 'done',
-          actions: { type: 'end', params: ({ event }) => ({ status: 'failed', ...event.failure }) },
+          actions: { type: 'endAs', params: ({ event }) => ({ status: 'failed', ...event.failure }) },
         },
       },
     },
-    deciding: {
-      always: [
-        { guard: 'mustAct', target: 'usingTools' },
-        { guard: 'mustEnd', target: 'done' },
-        { guard: 'overflows', target: 'done', actions: { type: 'end', params: OVERFLOW } },
-        { target: 'waitingForTurn' },
-      ],
-    },
-    usingTools: {
-      entry: emit(({ context: { verdict } }) => ({
-        type: 'run-calls',
-        calls: verdict?.next === 'act' ? verdict.calls : [],
-      })),
-      initial: 'acting',
-      states: {
-        acting: {},
-        waitingForApproval: { entry: { type: 'send', params: { type: 'waiting', state: 'waitingForApproval' } } },
-        waitingForChildren: { entry: { type: 'send', params: { type: 'waiting', state: 'waitingForChildren' } } },
-      },
-      on: {
-        'calls-waiting': [
-          { guard: ({ event }) => event.state === 'waitingForApproval', target: '.waitingForApproval' },
-          { target: '.waitingForChildren' },
-        ],
-        'calls-resumed': '.acting',
-        'calls-finished': {
-          target: 'deciding',
-          actions: assign(({ context, event }) => ({
-            verdict: undefined,
-            context: withInput(context.context, event.results),
-          })),
-        },
-        stop: { target: 'stopping', actions: { type: 'end', params: ({ event }) => event.ending } },
-      },
-    },
-    // Tools get to clean up before the thread is given to another agent.
-    stopping: { entry: emit({ type: 'abort-calls' }), on: { 'calls-finished': 'done' } },
+    acting: { on: duringCalls },
+    waitingForApproval: { entry: { type: 'lendSlot', params: 'waitingForApproval' }, on: duringCalls },
+    waitingForChildren: { entry: { type: 'lendSlot', params: 'waitingForChildren' }, on: duringCalls },
+    // Tools get to clean up before the thread goes to another agent.
+    stopping: { entry: ({ context }) => context.effects.abortCalls(), on: { 'calls-finished': 'done' } },
     done: { type: 'final' },
   },
-  output: ({ context: { verdict } }) => {
-    if (verdict?.next !== 'end') throw new Error('An agent reached its final state without an ending.');
-    return verdict.ending;
-  },
 });
+
+function nextTurn(data: AgentData, reply: Reply, results: ToolResult[], correction?: string): Partial<AgentData> {
+  const turn = data.turn + 1;
+  const note = isWrapUp(turn, data.spec.maxTurns) ? WRAP_UP_NOTE : (correction ?? '');
+  return {
+    turn,
+    context: withExchange(data.context, reply, results, note),
+    corrections: correction ? data.corrections + 1 : 0,
+  };
+}

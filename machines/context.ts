@@ -1,8 +1,8 @@
-import { produce } from 'immer';
+import { Immer } from 'immer';
 import type { Message, Reply, ToolResult } from './conversation.ts';
 import { estimateTokens, totalTokens } from './usage.ts';
 
-/** An agent's history. It is frozen, and only ever grows. */
+/** An agent's history. It only ever grows. */
 export interface Context {
   readonly messages: Message[];
   /** How many of the messages the gateway already has. */
@@ -11,25 +11,24 @@ export interface Context {
   readonly tokens: number;
 }
 
+// Freezing would cost more than the update itself, and the context never leaves its actor.
+const { produce } = new Immer({ autoFreeze: false });
+
 export function createContext(task: string, preambleTokens: number): Context {
-  return withInput({ messages: [], sent: 0, tokens: preambleTokens }, [], task);
+  const messages: Message[] = [{ role: 'user', results: [], text: task }];
+  return { messages, sent: 0, tokens: preambleTokens + estimateTokens(task.length) };
 }
 
-export function withInput(context: Context, results: ToolResult[], text = ''): Context {
+/** Adds a reply together with its answer, so that the history never holds a call without its result. */
+export function withExchange(context: Context, { parts, tokens }: Reply, results: ToolResult[], note: string): Context {
+  // Servers reject an assistant message that says nothing.
+  const saysSomething = results.length > 0 || parts.some((part) => part.type === 'text' && part.text.trim());
+  const answer: Message = { role: 'user', results, text: note };
+  const added = results.reduce((sum, { text }) => sum + text.length, note.length);
   return produce(context, (draft) => {
-    draft.messages.push({ role: 'user', results, text });
-    draft.tokens += estimateTokens(results.reduce((sum, result) => sum + result.text.length, text.length));
-  });
-}
-
-export function withReply(context: Context, { parts, tokens }: Reply): Context {
-  return produce(context, (draft) => {
+    draft.messages = context.messages.concat(saysSomething ? [{ role: 'assistant', parts }, answer] : answer);
     draft.sent = context.messages.length;
-    draft.tokens = totalTokens(tokens);
-    // Servers reject an assistant message that says nothing.
-    if (parts.some((part) => part.type === 'call' || (part.type === 'text' && part.text.trim()))) {
-      draft.messages.push({ role: 'assistant', parts });
-    }
+    draft.tokens = totalTokens(tokens) + estimateTokens(added);
   });
 }
 

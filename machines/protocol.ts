@@ -1,5 +1,5 @@
 // Everything that crosses an agent's port. All of it is JSON-safe, and none of it names its sender.
-import type { JsonObject, Message, Reply, ToolResult } from './conversation.ts';
+import type { JsonObject, Message, Reply } from './conversation.ts';
 import type { Ending, Failure } from './ending.ts';
 import type { Permissions } from './permissions.ts';
 
@@ -14,7 +14,8 @@ export interface AgentSpec {
   customTools: CustomToolSpec[];
   permissions: Permissions;
   preambleTokens: number;
-  contextWindow?: number;
+  /** The supervisor enforces it. The agent needs it to tell its model when to wrap up. */
+  maxTurns: number;
 }
 
 export interface CustomToolSpec {
@@ -26,19 +27,29 @@ export interface CustomToolSpec {
 
 export type Wait = 'waitingForApproval' | 'waitingForChildren';
 
+export interface ToolSummary {
+  callId: string;
+  isError: boolean;
+  characters: number;
+  /** The start and the end of the result. */
+  preview: string;
+}
+
+/** These travel in batches, as arrays. */
 export type AgentMessage =
   | { type: 'started'; threadId: number }
-  | { type: 'turn-request'; inputTokens: number }
   /** History is append-only, so a request carries only the messages added since the last one. */
-  | { type: 'model-request'; messages: Message[] }
+  | { type: 'turn-request'; messages: Message[]; inputTokens: number }
   | { type: 'waiting'; state: Wait }
   | { type: 'tool-started'; callId: string }
-  | { type: 'tool-ended'; result: ToolResult }
+  | ({ type: 'tool-ended' } & ToolSummary)
   | ServiceRequest
   | { type: 'ended'; ending: Ending };
 
 export type SupervisorMessage =
-  | { type: 'turn-granted'; wrapUp: boolean }
+  | { type: 'turn-deferred' }
+  /** Sent only after `turn-deferred`. */
+  | { type: 'turn-granted' }
   | { type: 'model-replied'; reply: Reply }
   | { type: 'model-failed'; failure: Failure }
   | { type: 'service-result'; id: number; output: unknown }

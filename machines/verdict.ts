@@ -1,46 +1,47 @@
-import { callsOf, type Message, type Reply, type ToolCall, textOf } from './conversation.ts';
+import type { Context } from './context.ts';
+import { callsOf, type Message, type Reply, textOf } from './conversation.ts';
 import type { Ending, FailureReason } from './ending.ts';
+import type { AgentSpec } from './protocol.ts';
+import { isWrapUp } from './turns.ts';
 import { promptTokens } from './usage.ts';
 
-/** What an agent does about a reply. */
-export type Verdict =
-  { next: 'act'; calls: ToolCall[] } | { next: 'ask-again'; note: string } | { next: 'end'; ending: Ending };
-
-export interface Circumstances {
-  /** The messages that the reply answers. */
-  history: Message[];
-  tools: string[];
-  wrapUp: boolean;
-  /** How many replies in a row were asked for again. */
-  askedAgain: number;
+/** Where an agent stands when a reply comes. */
+export interface Standing {
+  spec: Pick<AgentSpec, 'tools' | 'maxTurns'>;
+  context: Context;
+  turn: number;
+  corrections: number;
 }
 
-const MAX_ASKS_AGAIN = 2;
+const MAX_CORRECTIONS = 2;
 
-export function judgeReply(reply: Reply, { history, tools, wrapUp, askedAgain }: Circumstances): Verdict {
-  if (reply.stop === 'refusal') return fail('refusal', 'The model refused the request.');
-  if (reply.stop === 'context-limit') return fail('context', "The reply ran past the model's context window.");
-  if (lostHistory(history, promptTokens(reply.tokens))) {
-    return fail(
+/** How a reply ends its agent; undefined when the agent goes on. */
+export function endingAfter(reply: Reply, { spec, context, turn, corrections }: Standing): Ending | undefined {
+  if (reply.stop === 'refusal') return failed('refusal', 'The model refused the request.');
+  if (reply.stop === 'context-limit') return failed('context', "The reply ran past the model's context window.");
+  if (lostHistory(context.messages, promptTokens(reply.tokens))) {
+    return failed(
       'context',
       `The server read only ${promptTokens(reply.tokens)} tokens of a much longer request, so it is dropping history. ` +
         'Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH).',
     );
   }
-  if (wrapUp) return { next: 'end', ending: { status: 'exhausted', reason: 'turns' } };
+  if (isWrapUp(turn, spec.maxTurns)) return { status: 'exhausted', reason: 'turns' };
+  if (callsOf(reply.parts).length > 0) return undefined;
+  if (reply.stop === 'output-limit') return { status: 'exhausted', reason: 'tokens' };
 
-  const calls = callsOf(reply.parts);
-  if (calls.length > 0) return { next: 'act', calls };
-  if (reply.stop === 'output-limit') return { next: 'end', ending: { status: 'exhausted', reason: 'tokens' } };
-
-  const flaw = findFlaw(reply, tools);
-  if (!flaw) return { next: 'end', ending: { status: 'completed' } };
-  if (askedAgain >= MAX_ASKS_AGAIN) return fail('unusable-reply', `Several replies in a row ${flaw}.`);
-  return { next: 'ask-again', note: `Your last reply ${flaw}. Make a real tool call, or give your final answer.` };
+  const flaw = findFlaw(reply, spec.tools);
+  if (!flaw) return { status: 'completed' };
+  return corrections < MAX_CORRECTIONS ? undefined : failed('unusable-reply', `Several replies in a row ${flaw}.`);
 }
 
-function fail(reason: FailureReason, error: string): Verdict {
-  return { next: 'end', ending: { status: 'failed', reason, error } };
+/** What to tell a model whose reply held neither a call nor an answer. */
+export function correctionFor(reply: Reply, { spec }: Standing): string {
+  return `Your last reply ${findFlaw(reply, spec.tools)}. Make a real tool call, or give your final answer.`;
+}
+
+function failed(reason: FailureReason, error: string): Ending {
+  return { status: 'failed', reason, error };
 }
 
 /** Why a reply without calls is still no final answer. */
@@ -72,9 +73,19 @@ const LEAST_MISSING_WORDS = 1000;
 
 /** Some servers silently cut a request to fit. A word is at least one token, so far fewer tokens than words shows it. */
 function lostHistory(history: Message[], countedTokens: number): boolean {
-  const inputs = history.flatMap((message) => (message.role === 'user' ? [message, ...message.results] : []));
-  const characters = inputs.reduce((sum, { text }) => sum + text.length, 0);
-  if (countedTokens < LEAST_REAL_COUNT || characters < countedTokens * 5) return false;
-  const words = inputs.reduce((sum, { text }) => sum + (text.match(WORD)?.length ?? 0), 0);
+  if (countedTokens < LEAST_REAL_COUNT || measureInput(history, (text) => text.length) < countedTokens * 5)
+    return false;
+  const words = measureInput(history, (text) => text.match(WORD)?.length ?? 0);
   return words * 0.8 > countedTokens && words - countedTokens > LEAST_MISSING_WORDS;
+}
+
+/** Replies are left out, because servers may rightly drop their reasoning. */
+function measureInput(history: Message[], measure: (text: string) => number): number {
+  let sum = 0;
+  for (const message of history) {
+    if (message.role !== 'user') continue;
+    sum += measure(message.text);
+    for (const { text } of message.results) sum += measure(text);
+  }
+  return sum;
 }

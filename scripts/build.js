@@ -6,11 +6,12 @@ const common = { bundle: true, platform: 'node', target: 'node20.19', logLevel: 
 rmSync('dist', { recursive: true, force: true });
 
 await Promise.all([
-  // Every thread pays to load this file, so it is one small CommonJS bundle that needs no module loader.
+  // Every thread pays to load these, so they are small CommonJS bundles that need no module loader.
   build({
     ...common,
-    entryPoints: ['actors/worker.ts'],
-    outfile: 'dist/worker.cjs',
+    entryPoints: ['actors/worker.ts', 'actors/thread.ts'],
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
     format: 'cjs',
     mainFields: ['module', 'main'],
     minify: true,

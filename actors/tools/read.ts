@@ -1,11 +1,13 @@
 import * as z from 'zod/mini';
 import { clip } from '../../machines/text.ts';
 import { fileVersion } from '../file-version.ts';
+import { toLineFeeds } from '../line-endings.ts';
 import { readTextFile } from '../text-files.ts';
 import { tool } from '../tool.ts';
 
 const MAX_LINES = 2000;
 const MAX_CHARACTERS = 60_000;
+const UTF8 = new TextDecoder();
 
 export const read = tool({
   name: 'Read',
@@ -22,7 +24,7 @@ export const read = tool({
   run({ offset = 1, limit = MAX_LINES }, { path, seenFiles }): string {
     const bytes = readTextFile(path);
     seenFiles.set(path, fileVersion(bytes));
-    const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
+    const lines = toLineFeeds(UTF8.decode(bytes)).split('\n');
     if (lines.at(-1) === '') lines.pop();
     if (lines.length === 0) return '(the file is empty)';
     if (offset > lines.length) throw new Error(`The file has only ${lines.length} lines. Use a lower offset.`);

@@ -1,4 +1,5 @@
 import type { Ending } from '../ending.ts';
+import { isWrapUp } from '../turns.ts';
 import type { AgentBudget, Job, RunBudget } from './signals.ts';
 import { Stopwatch } from './stopwatch.ts';
 
@@ -61,8 +62,7 @@ export class AgentRecord {
     return this.parent?.root ?? this;
   }
 
-  /** The last turn is for wrapping up, unless it is the only one. */
   get wrappingUp(): boolean {
-    return this.turns > 1 && this.turns >= this.budget.maxTurns;
+    return isWrapUp(this.turns, this.budget.maxTurns);
   }
 }

@@ -16,6 +16,8 @@ export interface AgentBudget {
   timeoutMs: number;
   /** The most that one reply may hold. */
   replyTokens: number;
+  /** The most that one request may hold. */
+  contextWindow: number;
 }
 
 /** An agent to be. The supervisor hands the job back untouched, so callers add what they need to start it. */

@@ -107,10 +107,13 @@ export class Supervisor<J extends Job> {
     if (agent.phase !== 'live') return;
     if (agent.turns >= agent.budget.maxTurns) {
       this.#stop(agent, { status: 'exhausted', reason: 'turns' }, WITH_PARENT);
-      return;
+    } else if (inputTokens > agent.budget.contextWindow) {
+      const error = `The next request, of about ${inputTokens} tokens, does not fit the context window that was set.`;
+      this.#stop(agent, { status: 'failed', reason: 'context', error }, WITH_PARENT);
+    } else {
+      agent.askedTokens = inputTokens;
+      this.#askSlot(agent);
     }
-    agent.askedTokens = inputTokens;
-    this.#askSlot(agent);
   }
 
   #askSlot(agent: AgentRecord): void {

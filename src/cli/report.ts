@@ -31,7 +31,10 @@ export function summary(result: RunResult): string[] {
   ].filter((line) => typeof line === 'string');
 }
 
-/** A line for standard error, for the events that a person should hear of. */
+/** The events that a person may need to hear of. */
+export const NOTICED = ['warning', 'tool_denied', 'retry', 'agent_ended'] as const;
+
+/** A line for standard error, if the event needs one. */
 export function notice(event: RunEvent, showsTree: boolean): string | undefined {
   if (event.type === 'warning') return `warning: ${event.message}`;
   if (event.type === 'tool_denied') {

@@ -1,7 +1,7 @@
 import { createEngine, type Diagnostic, type Engine, loadWorkspace, type Run, type RunResult } from '../index.ts';
 import type { CommandLine, OutputFormat } from './flags.ts';
 import type { LiveView } from './live-view.ts';
-import { notice, resultText, summary } from './report.ts';
+import { NOTICED, notice, resultText, summary } from './report.ts';
 import { harmless, oneLine } from './terminal-text.ts';
 
 const INTERRUPTED = 130;
@@ -26,7 +26,7 @@ export async function runCommand(task: string, { settings, outputFormat, trust }
     view = View && new View(run, engine.redact);
     const warn = lineWriter(engine, view);
     for (const diagnostic of [...diagnostics, ...engine.diagnostics]) warn(describeDiagnostic(diagnostic));
-    for await (const event of run.events()) {
+    for await (const event of run.events(outputFormat === 'stream-json' ? undefined : NOTICED)) {
       if (outputFormat === 'stream-json') write(engine, JSON.stringify(event));
       const line = notice(event, showsTree);
       if (line) warn(line);

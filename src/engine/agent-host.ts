@@ -35,7 +35,8 @@ export class AgentHost {
   #actor: ActorHandle | undefined;
   #services: ServiceHandlers | undefined;
   #conversation: Conversation | undefined;
-  #grant: { wrapUp: boolean; outputTokens: number | undefined } | undefined;
+  /** The turn that the actor has asked for, until it is granted. */
+  #request: { messages: Message[]; deferred: boolean } | undefined;
   #reportedEnding: Ending | undefined;
   #alarm: NodeJS.Timeout | undefined;
 
@@ -53,8 +54,7 @@ export class AgentHost {
         void this.#live();
         break;
       case 'grant-turn':
-        this.#grant = effect;
-        this.#actor?.send({ type: 'turn-granted', wrapUp: effect.wrapUp });
+        this.#track(this.#callModel(effect));
         break;
       case 'grant-slot':
         this.#log.enter('acting');
@@ -82,7 +82,7 @@ export class AgentHost {
     const { role, task } = this.#assignment;
     // Any number of tool calls can listen at once.
     setMaxListeners(Infinity, this.#stop.signal);
-    const spec = { ...role.spec, id: this.#id, task };
+    const spec = { ...role.spec, id: this.#id, task, maxTurns: role.budget.maxTurns };
     this.#actor = this.#stage.threads.start(this.#key, spec, (message) => this.#receive(message));
     const death = await this.#actor.gone;
     this.#actor = undefined;
@@ -99,11 +99,7 @@ export class AgentHost {
         this.#log.started(message.threadId);
         break;
       case 'turn-request':
-        this.#stage.tell({ type: 'ask-turn', agent, inputTokens: message.inputTokens });
-        if (!this.#grant) this.#log.enter('waitingForTurn');
-        break;
-      case 'model-request':
-        this.#track(this.#callModel(message.messages));
+        this.#askTurn(message.messages, message.inputTokens);
         break;
       case 'waiting':
         this.#log.enter(message.state);
@@ -113,7 +109,7 @@ export class AgentHost {
         this.#log.toolStarted(message.callId);
         break;
       case 'tool-ended':
-        this.#log.toolEnded(message.result);
+        this.#log.toolEnded(message);
         break;
       case 'service-request':
         void this.#serve(message);
@@ -124,12 +120,22 @@ export class AgentHost {
     }
   }
 
-  /** A request without a grant is never sent, so no actor can go round a budget. */
-  async #callModel(messages: Message[]): Promise<void> {
-    const grant = this.#grant;
+  #askTurn(messages: Message[], inputTokens: number): void {
+    this.#request = { messages, deferred: false };
+    this.#stage.tell({ type: 'ask-turn', agent: this.#key, inputTokens });
+    if (!this.#request) return;
+    this.#request.deferred = true;
+    this.#log.enter('waitingForTurn');
+    this.#actor?.send({ type: 'turn-deferred' });
+  }
+
+  /** Only a grant leads here, so no actor can go round a budget. */
+  async #callModel(grant: { wrapUp: boolean; outputTokens: number | undefined }): Promise<void> {
     const { signal } = this.#stop;
-    this.#grant = undefined;
-    if (!grant || signal.aborted) return;
+    if (!this.#request || signal.aborted) return;
+    const { messages, deferred } = this.#request;
+    this.#request = undefined;
+    if (deferred) this.#actor?.send({ type: 'turn-granted' });
     const { model, preamble } = this.#assignment.role;
     this.#conversation ??= model.open(preamble);
     this.#log.turnStarted();

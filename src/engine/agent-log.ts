@@ -1,13 +1,12 @@
-import { callsOf, type Reply, type ToolCall, type ToolResult, textOf } from '../../machines/conversation.ts';
+import { callsOf, type Reply, type ToolCall, textOf } from '../../machines/conversation.ts';
 import type { Ending, Failure } from '../../machines/ending.ts';
-import { clip } from '../../machines/text.ts';
+import type { ToolSummary } from '../../machines/protocol.ts';
 import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
 import type { Role } from './casting.ts';
 import type { AgentEventBody, EventStream } from './events.ts';
 import { type AgentFacts, type AgentResult, type AgentSnapshot, type AgentState, usageOf } from './results.ts';
 
 const TEXT_BATCH_MS = 50;
-const PREVIEW_CHARACTERS = 1000;
 
 /** What the host has seen an agent do. It outlives the agent's thread, so a killed agent still has its text and usage. */
 export class AgentLog {
@@ -23,6 +22,7 @@ export class AgentLog {
   /** The reply that is streaming in, and the end of it that readers have not had. */
   #draft = '';
   #unsent = '';
+  #isHeard = false;
   #batchTimer: NodeJS.Timeout | undefined;
 
   constructor(id: string, role: Role, description: string, events: EventStream, onChange: (log: AgentLog) => void) {
@@ -63,12 +63,13 @@ export class AgentLog {
 
   turnStarted(): void {
     this.#facts.turns++;
+    this.#isHeard = this.#events.isWanted('text');
     this.enter('thinking');
   }
 
   readonly streamed = (text: string): void => {
     this.#draft += text;
-    if (!this.#events.hasReaders) return;
+    if (!this.#isHeard) return;
     this.#unsent += text;
     this.#batchTimer ??= setTimeout(() => this.#sendText(), TEXT_BATCH_MS);
   };
@@ -96,10 +97,8 @@ export class AgentLog {
     this.note({ type: 'tool_started', callId, tool: name, input });
   }
 
-  toolEnded({ callId, text, isError }: ToolResult): void {
-    const tool = this.#calls.get(callId)?.name ?? '';
-    const preview = clip(text, PREVIEW_CHARACTERS);
-    this.note({ type: 'tool_ended', callId, tool, isError, characters: text.length, preview });
+  toolEnded({ callId, isError, characters, preview }: ToolSummary): void {
+    this.note({ type: 'tool_ended', callId, tool: this.#calls.get(callId)?.name ?? '', isError, characters, preview });
   }
 
   ended(ending: Ending, workMs: number, queuedMs: number): AgentResult {

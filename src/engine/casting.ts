@@ -20,7 +20,7 @@ export interface Role {
   model: Model;
   preamble: Preamble;
   budget: AgentBudget;
-  spec: Omit<AgentSpec, 'id' | 'task'>;
+  spec: Omit<AgentSpec, 'id' | 'task' | 'maxTurns'>;
 }
 
 export interface CastingSources {
@@ -65,7 +65,7 @@ export class Casting {
   }
 
   #cast(definition: AgentDefinition, depth: number, parentModel: Model, parentMode: PermissionMode): Role {
-    const { allowedTools = [], maxDepth = DEFAULTS.maxDepth, contextWindow } = this.#settings;
+    const { allowedTools = [], maxDepth = DEFAULTS.maxDepth, contextWindow = Infinity } = this.#settings;
     const mode = stricterMode(parentMode, definition.permissionMode);
     const model = this.#modelOf(definition, parentModel);
     const tools = this.#toolsOf(definition, mode);
@@ -85,6 +85,7 @@ export class Casting {
         maxTokens: definition.maxTokens ?? Infinity,
         timeoutMs: definition.timeoutMs ?? SUBAGENT_TIMEOUT_MS,
         replyTokens: model.replyTokens,
+        contextWindow,
       },
       spec: {
         cwd: this.#sources.cwd,
@@ -92,7 +93,6 @@ export class Casting {
         customTools: tools.flatMap(({ custom }) => custom?.spec ?? []),
         permissions: { mode, allowedTools },
         preambleTokens: estimateTokens(JSON.stringify(preamble).length),
-        contextWindow,
       },
     };
   }

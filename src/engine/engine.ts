@@ -114,5 +114,5 @@ function startRun(task: string, log: RunLog, director: Director, signal: AbortSi
   });
   if (signal?.aborted) cancel();
   signal?.addEventListener('abort', onAbort);
-  return { id, result, cancel, events: () => events.read(), snapshot: () => log.snapshot() };
+  return { id, result, cancel, events: (types) => events.read(types), snapshot: () => log.snapshot() };
 }

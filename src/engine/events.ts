@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
+import type { ToolSummary } from '../../machines/protocol.ts';
 import type { AgentResult, AgentState, RunResult, Usage } from './results.ts';
 
 export type AgentEventBody =
@@ -12,7 +13,7 @@ export type AgentEventBody =
   | ({ type: 'retry'; delayMs: number } & Failure)
   | { type: 'turn_ended'; turn: number; usage: Usage }
   | { type: 'tool_started'; callId: string; tool: string; input: JsonObject }
-  | { type: 'tool_ended'; callId: string; tool: string; isError: boolean; characters: number; preview: string }
+  | ({ type: 'tool_ended'; tool: string } & ToolSummary)
   /** A call needed approval, and there was nobody to ask. */
   | { type: 'tool_denied'; tool: string; reason: string }
   | { type: 'delegation_refused'; reason: 'depth' | 'agents' }
@@ -25,7 +26,7 @@ export type EventBody =
   | ({ type: 'result' } & RunResult);
 
 export type RunEvent = EventBody & {
-  /** Counts up from 1. A gap means that this reader fell behind and lost events. */
+  /** Counts up from 1. To a reader of all types, a gap means that it fell behind and lost events. */
   seq: number;
   /** In milliseconds since 1970. */
   time: number;
@@ -33,10 +34,13 @@ export type RunEvent = EventBody & {
   simulated?: boolean;
 };
 
+export type EventType = RunEvent['type'];
+
 /** A reader that is this far behind loses further events until it catches up, but never the result. */
 export const MAX_UNREAD_EVENTS = 10_000;
 
 interface Reader {
+  types: readonly EventType[] | undefined;
   unread: RunEvent[];
   wake?: () => void;
 }
@@ -52,24 +56,26 @@ export class EventStream {
     this.#stamp = simulated ? { runId, simulated } : { runId };
   }
 
-  get hasReaders(): boolean {
-    return this.#readers.size > 0;
+  isWanted(type: EventType): boolean {
+    for (const reader of this.#readers) if (wants(reader, type)) return true;
+    return type === 'result';
   }
 
   emit(body: EventBody): void {
     const seq = ++this.#seq;
-    if (!this.hasReaders && body.type !== 'result') return;
+    if (!this.isWanted(body.type)) return;
     const event: RunEvent = Object.assign({ type: body.type, seq, time: Date.now() }, this.#stamp, body);
     if (event.type === 'result') this.#result = event;
     for (const reader of this.#readers) {
+      if (!wants(reader, event.type)) continue;
       if (reader.unread.length < MAX_UNREAD_EVENTS || event.type === 'result') reader.unread.push(event);
       reader.wake?.();
     }
   }
 
   /** Subscribes now, not at the first read, so that nothing falls between the two. */
-  read(): AsyncGenerator<RunEvent, void> {
-    const reader: Reader = { unread: this.#result ? [this.#result] : [] };
+  read(types?: readonly EventType[]): AsyncGenerator<RunEvent, void> {
+    const reader: Reader = { types, unread: this.#result ? [this.#result] : [] };
     this.#readers.add(reader);
     return this.#drain(reader);
   }
@@ -92,4 +98,8 @@ export class EventStream {
       this.#readers.delete(reader);
     }
   }
+}
+
+function wants({ types }: Reader, type: EventType): boolean {
+  return type === 'result' || !types || types.includes(type);
 }

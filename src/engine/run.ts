@@ -5,7 +5,7 @@ import { addTokens, NO_TOKENS } from '../../machines/usage.ts';
 import { DEFAULTS, type RunSettings } from '../options.ts';
 import { AgentLog } from './agent-log.ts';
 import { Casting, type CastingSources, type Role } from './casting.ts';
-import { EventStream, type RunEvent } from './events.ts';
+import { EventStream, type EventType, type RunEvent } from './events.ts';
 import { type AgentResult, type RunResult, type RunSnapshot, usageOf } from './results.ts';
 
 /** One task, and the tree of agents that works on it. */
@@ -13,8 +13,11 @@ export interface Run {
   readonly id: string;
   /** It never rejects: an agent's failure is a status. */
   readonly result: Promise<RunResult>;
-  /** The events from now on, ending with the result. To get them all, call it before your next `await`. */
-  events(): AsyncGenerator<RunEvent, void>;
+  /**
+   * The events from now on, of all types or of those named, and always ending with the result.
+   * To miss none, call it before your next `await`.
+   */
+  events(types?: readonly EventType[]): AsyncGenerator<RunEvent, void>;
   /** Stops one agent and all below it; by default, the root. */
   cancel(agentId?: string): void;
   snapshot(): RunSnapshot;

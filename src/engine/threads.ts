@@ -1,9 +1,10 @@
 import { createRequire } from 'node:module';
-import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
+import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type { ActorInfo } from '../../actors/agent-actor.ts';
+import { createCodeCache } from '../../actors/code-cache.ts';
+import type { AgentTask } from '../../actors/thread.ts';
 import type { ThreadHello } from '../../actors/thread-control.ts';
-import type { AgentTask } from '../../actors/worker.ts';
 import type { Failure } from '../../machines/ending.ts';
 import type { AgentMessage, AgentSpec, SupervisorMessage } from '../../machines/protocol.ts';
 import { messageOf } from '../../machines/text.ts';
@@ -39,6 +40,8 @@ interface Placement {
 type Thread = { id: number; currentUsage: number };
 
 const IDLE_THREAD_MS = 30_000;
+/** V8's default is sized for one busy thread, not for dozens that mostly wait. */
+const YOUNG_HEAP_MB = 6;
 const UNRESPONSIVE: Failure = { reason: 'unresponsive', error: 'Its thread stopped responding, and was killed.' };
 
 /** Gives each actor a thread of its own while there are fewer than `maxThreads`, and the least crowded one after that. */
@@ -47,6 +50,7 @@ export class Threads {
   readonly #pool: Piscina<AgentTask, void>;
   readonly #watchdogs = new Map<number, Watchdog>();
   readonly #placements = new Set<Placement>();
+  readonly #outbox: [MessagePort, SupervisorMessage][] = [];
   readonly #killed = new WeakSet<Placement>();
 
   constructor(options: ThreadOptions) {
@@ -57,9 +61,10 @@ export class Threads {
       maxThreads: options.maxThreads,
       concurrentTasksPerWorker: Infinity,
       idleTimeout: IDLE_THREAD_MS,
+      workerData: createCodeCache(),
       atomics: 'disabled',
       recordTiming: false,
-      resourceLimits: { maxOldGenerationSizeMb: options.threadHeapMb },
+      resourceLimits: { maxOldGenerationSizeMb: options.threadHeapMb, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
       // Threads see neither the keys nor the host's own loader flags.
       env: {},
       execArgv: [],
@@ -77,7 +82,8 @@ export class Threads {
     const { port1: port, port2 } = new MessageChannel();
     const placement: Placement = {};
     this.#placements.add(placement);
-    port.on('message', onMessage);
+    const onBatch = (batch: AgentMessage[]): void => batch.forEach(onMessage);
+    port.on('message', onBatch);
     const life = new Promise<void>((resolve, reject) => {
       placement.abandon = reject;
       const task = { key, spec, port: port2, [Piscina.queueOptionsSymbol]: placement };
@@ -85,13 +91,13 @@ export class Threads {
     });
     const leave = (failure?: Failure): Failure | undefined => {
       // A task can settle before its last messages are read.
-      for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) onMessage(next.message);
+      for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) onBatch(next.message);
       port.close();
       this.#placements.delete(placement);
       return failure;
     };
     return {
-      send: (message) => port.postMessage(message),
+      send: (message) => this.#post(port, message),
       kill: () =>
         placement.threadId ? this.#kill(placement.threadId) : placement.abandon?.(new Error('It got no thread')),
       gone: life.then(
@@ -115,6 +121,14 @@ export class Threads {
 
   close(): Promise<void> {
     return this.#pool.destroy();
+  }
+
+  /** A thread that is woken takes the host's core, so the host first finishes the I/O that is ready. */
+  #post(port: MessagePort, message: SupervisorMessage): void {
+    if (this.#outbox.push([port, message]) > 1) return;
+    setImmediate(() => {
+      for (const [to, next] of this.#outbox.splice(0)) to.postMessage(next);
+    });
   }
 
   /** Null makes piscina start a thread. It lists those that are still starting first, so the search runs backwards. */

@@ -3,6 +3,7 @@ import type { ContentBlockParam, RawContentBlockDelta, Usage } from '@anthropic-
 import type { JsonObject, Message, Part, StopReason } from '../../machines/conversation.ts';
 import { NO_TOKENS, type Tokens } from '../../machines/usage.ts';
 import { errorFromEvent, ModelError } from './model-error.ts';
+import { TextShortcut } from './text-shortcut.ts';
 import { type Decoder, toolCall, type Wire } from './wire.ts';
 
 /** The API needs an output limit on every call. Every current model allows this much. */
@@ -90,6 +91,8 @@ class MessagesDecoder implements Decoder {
   tokens: Tokens | undefined;
   readonly #onText: (text: string) => void;
   readonly #blocks = new Map<number, { block: Block; json: string }>();
+  readonly #shortcut = new TextShortcut('text');
+  #shortcutIndex = 0;
   #id: string | undefined;
   #stop: string | undefined;
 
@@ -98,10 +101,18 @@ class MessagesDecoder implements Decoder {
   }
 
   push(data: string): void {
+    const text = this.#shortcut.match(data);
+    if (text === undefined) this.#parse(data);
+    else this.#extend(this.#shortcutIndex, { type: 'text_delta', text });
+  }
+
+  #parse(data: string): void {
     const event: StreamEvent = JSON.parse(data);
     switch (event.type) {
       case 'content_block_delta':
         this.#extend(event.index, event.delta);
+        if (event.delta.type === 'text_delta' && this.#shortcut.learn(data, event.delta.text))
+          this.#shortcutIndex = event.index;
         break;
       case 'content_block_start':
         this.#open(event.index, event.content_block);

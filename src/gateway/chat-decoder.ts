@@ -2,6 +2,7 @@ import type { JsonObject, Part, StopReason } from '../../machines/conversation.t
 import type { Tokens } from '../../machines/usage.ts';
 import { CallAssembler, type CallDelta } from './chat-calls.ts';
 import { errorFromEvent, ModelError } from './model-error.ts';
+import { TextShortcut } from './text-shortcut.ts';
 import type { Decoder } from './wire.ts';
 
 interface Chunk {
@@ -46,6 +47,7 @@ export class ChatDecoder implements Decoder {
   readonly #turn: number;
   readonly #onText: (text: string) => void;
   readonly #calls = new CallAssembler();
+  readonly #shortcut = new TextShortcut('content');
   readonly #details: Detail[] = [];
   #text = '';
   #reasoning = '';
@@ -61,6 +63,12 @@ export class ChatDecoder implements Decoder {
   }
 
   push(data: string): void {
+    const text = this.#shortcut.match(data);
+    if (text === undefined) this.#parse(data);
+    else this.#say(text);
+  }
+
+  #parse(data: string): void {
     if (data === '[DONE]') {
       this.ended = true;
       return;
@@ -72,6 +80,7 @@ export class ChatDecoder implements Decoder {
     const delta = choice?.delta ?? choice?.message;
     if (delta) this.#take(delta);
     if (choice?.finish_reason) this.#finishReason = choice.finish_reason;
+    if (!usage && !choice?.finish_reason && delta && isOnlyText(delta)) this.#shortcut.learn(data, delta.content);
   }
 
   finish(): { parts: Part[]; stop: StopReason } | undefined {
@@ -146,6 +155,11 @@ export class ChatDecoder implements Decoder {
     if (this.#extraContent) echo.extra_content = this.#extraContent;
     return echo;
   }
+}
+
+function isOnlyText(delta: Delta): delta is { content: string } {
+  const others = Object.entries(delta).filter(([field, value]) => value && field !== 'content' && field !== 'role');
+  return typeof delta.content === 'string' && delta.content !== '' && others.length === 0;
 }
 
 function tokensOf(usage: Usage): Tokens {

@@ -1,4 +1,6 @@
-import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import type { Dispatcher } from 'undici';
+// The package's index would also load fetch, WebSocket and the caches.
+import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js';
 import { didYouMean } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { ANTHROPIC_REPLY_TOKENS, anthropicWire } from './anthropic.ts';
