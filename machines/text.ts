@@ -11,7 +11,7 @@ export function clip(text: string, maxCharacters: number): string {
 
 /** A sentence that offers the nearest known name, with a space before it; or nothing, when none is near. */
 export function didYouMean(name: string, known: Iterable<string>): string {
-  let best = { name: '', distance: Math.min(3, name.length / 2 + 0.5) };
+  let best = { name: '', distance: Math.min(3, name.length / 2 + 1) };
   for (const candidate of known) {
     const distance = leven(name.toLowerCase(), candidate.toLowerCase(), { maxDistance: 3 });
     if (distance < best.distance) best = { name: candidate, distance };

@@ -64,9 +64,10 @@ export class LiveView {
   }
 
   #draw(): void {
-    if (this.#heldLines) return;
     const { columns, rows } = process.stderr;
-    const viewport = { columns: columns || 80, rows: rows || 24, colours: process.stderr.hasColors() };
+    // Some terminals report no size, and nothing can be redrawn on those.
+    if (this.#heldLines || !columns || !rows) return;
+    const viewport = { columns, rows, colours: process.stderr.hasColors() };
     this.#update(this.#redact(drawTree(this.#run.snapshot(), viewport, Date.now())));
   }
 }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Message } from '../../machines/conversation.ts';
-import type { Ending } from '../../machines/ending.ts';
+import type { Ending, Failure } from '../../machines/ending.ts';
 import type { AgentMessage, Service, ServiceRequest } from '../../machines/protocol.ts';
 import type { Effect, Input } from '../../machines/supervisor/signals.ts';
 import { messageOf } from '../../machines/text.ts';
@@ -19,6 +19,7 @@ export interface Stage extends Surroundings {
 
 export type AgentEffect = Exclude<Effect<Assignment>, { type: 'accepted' | 'refused' }>;
 
+const MAX_STARTS = 3;
 const NO_ENDING: Ending = { status: 'failed', reason: 'crash', error: 'Its actor left without an ending.' };
 
 /** Stands between one actor and the supervisor: it turns messages into inputs, and carries out effects. */
@@ -37,6 +38,7 @@ export class AgentHost {
   #conversation: Conversation | undefined;
   /** The turn that the actor has asked for, until it is granted. */
   #request: { messages: Message[]; deferred: boolean } | undefined;
+  #hasStarted = false;
   #reportedEnding: Ending | undefined;
   #alarm: NodeJS.Timeout | undefined;
 
@@ -83,8 +85,12 @@ export class AgentHost {
     // Any number of tool calls can listen at once.
     setMaxListeners(Infinity, this.#stop.signal);
     const spec = { ...role.spec, id: this.#id, task, maxTurns: role.budget.maxTurns };
-    this.#actor = this.#stage.threads.start(this.#key, spec, (message) => this.#receive(message));
-    const death = await this.#actor.gone;
+    let death: Failure | undefined;
+    // An actor can be placed on a thread that is already dying. Until it has started, nothing is lost by trying again.
+    for (let tries = 0; tries < MAX_STARTS && !this.#hasStarted && !this.#stop.signal.aborted; tries++) {
+      this.#actor = this.#stage.threads.start(this.#key, spec, (message) => this.#receive(message));
+      death = await this.#actor.gone;
+    }
     this.#actor = undefined;
     this.#stop.abort('The agent has ended.');
     await Promise.allSettled(this.#inFlight);
@@ -96,6 +102,7 @@ export class AgentHost {
     const agent = this.#key;
     switch (message.type) {
       case 'started':
+        this.#hasStarted = true;
         this.#log.started(message.threadId);
         break;
       case 'turn-request':

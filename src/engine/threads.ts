@@ -92,6 +92,9 @@ export class Threads {
     const leave = (failure?: Failure): Failure | undefined => {
       // A task can settle before its last messages are read.
       for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) onBatch(next.message);
+      // An abandoned task may still get a thread, and must then end at once.
+      if (failure)
+        port.postMessage({ type: 'stop', ending: { status: 'failed', ...failure } } satisfies SupervisorMessage);
       port.close();
       this.#placements.delete(placement);
       return failure;

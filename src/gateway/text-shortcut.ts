@@ -5,21 +5,22 @@ const NEEDS_DECODING = /["\\]/;
  * parsing the JSON again, and exact: the same bytes around a string without escapes are the same value around it.
  */
 export class TextShortcut {
-  readonly #opening: string;
+  readonly #key: string;
   #before = '';
   #after = '';
 
   /** `field` is the key that holds the text. */
   constructor(field: string) {
-    this.#opening = `"${field}":"`;
+    this.#key = `"${field}"`;
   }
 
   /** Remembers an event whose only effect was to add `text`, and says whether it could. */
   learn(data: string, text: string): boolean {
-    const start = data.indexOf(this.#opening) + this.#opening.length;
-    const isPlain = start >= this.#opening.length && data.startsWith(`${text}"`, start) && !NEEDS_DECODING.test(text);
+    const keyAt = data.indexOf(this.#key);
     // With the key in two places, there is no telling which one held the text.
-    if (!isPlain || data.includes(this.#opening.slice(0, -2), start)) return false;
+    if (keyAt !== data.lastIndexOf(this.#key) || NEEDS_DECODING.test(text)) return false;
+    if (!data.startsWith(`${this.#key}:"${text}"`, keyAt)) return false;
+    const start = keyAt + this.#key.length + ':"'.length;
     this.#before = data.slice(0, start);
     this.#after = data.slice(start + text.length);
     return true;

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { isAlive } from '../support/command.ts';
+import { callTools } from '../support/scenario.ts';
+
+const bash = (command, timeout) => ['Bash', { command, timeout }];
+
+test('a command runs in the project, with its output in order and its exit code', async () => {
+  const { results, cwd } = await callTools([
+    [bash('pwd'), bash('echo out; echo err >&2; echo more; exit 3'), bash('cat')],
+  ]);
+  expect(results[0]).toEqual([cwd, 'Error: out\nerr\nmore\n[Exit code 3]', '(no output)']);
+});
+
+test('a command gets the environment without any key', async () => {
+  const { results } = await callTools([[bash('env')]], { env: { DEEPSEEK_API_KEY: 'sk-deepseek', KEPT: 'yes' } });
+  expect(results[0][0]).toContain('KEPT=yes');
+  expect(results[0][0]).not.toContain('sk-');
+});
+
+test('a command that runs too long or prints without end is stopped, and its output is capped', async () => {
+  const [[slow, endless]] = (await callTools([[bash('sleep 600', 200), bash('yes')]])).results;
+  expect(slow).toBe('Error: [Timed out after 200 ms, and was ended.]');
+  expect(endless).toMatch(/characters left out.*Printed too much/s);
+  expect(endless.length).toBeLessThan(31_000);
+});
+
+test('what a command leaves in the background ends with it', async () => {
+  const [[pid]] = (await callTools([[bash('sleep 600 & echo $!')]])).results;
+  expect(pid).toMatch(/^\d+$/);
+  await expect.poll(() => isAlive(pid)).toBe(false);
+});

@@ -1,0 +1,90 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { createEngine } from '../../src/index.ts';
+import { startModelServer } from './model-server.js';
+
+export const MODELS = ['anthropic/m', 'openai-compatible/m'];
+
+/** A folder with these files, removed after the test. */
+export function folderWith(files = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'troupe-test-')));
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A model server that fails the test if it gets an invalid request. */
+export async function serverFor(respond) {
+  const server = await startModelServer(respond);
+  onTestFinished(() => {
+    server.close();
+    expect(server.violations).toEqual([]);
+  });
+  return server;
+}
+
+/** A real engine in a scratch project, with nothing of this machine's environment but PATH. */
+export async function stage(respond, { files, env, ...options } = {}) {
+  const server = await serverFor(respond);
+  const cwd = options.cwd ?? folderWith(files);
+  const engine = await createEngine({
+    model: 'openai-compatible/m',
+    cwd,
+    env: { PATH: process.env.PATH, HOME: cwd, ...server.env, ...env },
+    ...options,
+  });
+  onTestFinished(() => engine.close());
+  return { server, engine, cwd };
+}
+
+/** Runs the task "root" to its end. */
+export async function play(respond, options) {
+  const scene = await stage(respond, options);
+  const run = scene.engine.run('root');
+  const events = await collect(run.events());
+  return { ...scene, events, result: await run.result };
+}
+
+/** Has the root make these calls, a list for each turn, and returns each turn's results. */
+export async function callTools(turns, options) {
+  const scene = await play(({ turn }) => (turns[turn] ? { calls: turns[turn] } : 'done'), {
+    permissionMode: 'bypassPermissions',
+    ...options,
+  });
+  return { ...scene, results: scene.server.requests.slice(1).map(({ results }) => results) };
+}
+
+export async function collect(events) {
+  const all = [];
+  for await (const event of events) all.push(event);
+  return all;
+}
+
+export const delegate = (prompt, subagent_type) => ['Agent', { prompt, subagent_type }];
+export const fan = (count, prefix = 'child', type = undefined) =>
+  Array.from({ length: count }, (_, index) => delegate(`${prefix} ${index}`, type));
+export const BUSYWORK = ['TodoWrite', { todos: [] }];
+/** A reply that never comes. */
+export const SILENCE = () => {};
+
+/** A promise that resolves once `arrive` has been called `count` times. */
+export function meeting(count = 1) {
+  let left = count;
+  let open = () => {};
+  const met = new Promise((resolve) => {
+    open = resolve;
+  });
+  const arrive = () => {
+    if (--left === 0) open();
+    return met;
+  };
+  return { met, arrive };
+}
+
+export const endings = ({ agents }) =>
+  Object.fromEntries(agents.map(({ id, status, reason }) => [id, reason ? `${status}: ${reason}` : status]));
