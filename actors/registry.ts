@@ -41,7 +41,9 @@ export class ToolRegistry {
 function checkCall({ name, malformed }: ToolCall, tools: string[]): void {
   if (!tools.includes(name)) {
     const choices = tools.length > 0 ? `Use one of: ${tools.join(', ')}.` : 'Answer without tools.';
-    throw new Error(`The tool "${name}" is not available to you.${didYouMean(name, tools)} ${choices}`);
+    throw new Error(
+      `The tool "${name}" is not available to you.${didYouMean(name === 'Task' ? 'Agent' : name, tools)} ${choices}`,
+    );
   }
   if (malformed !== undefined) {
     throw new Error(

@@ -37,6 +37,8 @@ export async function search(
       return isWanted(relative(folder, absolute), shown) ? [{ path: shown, text }] : [];
     });
   hits.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
+  if (hits.length === 0 && /binary file matches/.test(result.stdout))
+    throw new Error(`${path} matches, but is binary.`);
   if (result.stoppedFor) return { hits, caveat: `The search took too much ${result.stoppedFor} and was cut short.` };
   return { hits, caveat: result.exitCode === 2 ? 'Some files could not be read.' : '' };
 }
@@ -47,7 +49,15 @@ async function globMatcher(glob: string | undefined): Promise<(fromFolder: strin
   const { default: picomatch } = await import('picomatch');
   const negated = glob.startsWith('!');
   const pattern = negated ? glob.slice(1) : glob;
-  const matches = picomatch(pattern, { dot: true, basename: !pattern.includes('/') });
+  // Models also write "*.ts,*.tsx", and mean the brackets of a folder such as "(group)" as they stand.
+  const readings = [pattern, ...(pattern.match(/(?:\{[^}]*\}|[^,\s])+/g) ?? [])].flatMap((one) => [
+    one,
+    one.replace(/[()]/g, '\\$&'),
+  ]);
+  const matches = picomatch(
+    readings.map((one) => (one.includes('/') ? one : `**/${one}`)),
+    { dot: true },
+  );
   return (fromFolder, fromProject) => (matches(fromFolder) || matches(fromProject)) !== negated;
 }
 

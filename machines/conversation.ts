@@ -56,7 +56,7 @@ export interface Preamble {
   tools: ToolSchema[];
 }
 
-export type StopReason = 'finished' | 'output-limit' | 'context-limit' | 'refusal' | 'paused';
+export type StopReason = 'finished' | 'for-calls' | 'output-limit' | 'context-limit' | 'refusal' | 'paused';
 
 export interface Reply {
   parts: Part[];

@@ -20,5 +20,9 @@ export function didYouMean(name: string, known: Iterable<string>): string {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (error instanceof Error) return error.message;
+  if (typeof error !== 'object' || error === null) return String(error);
+  return Object.entries(error)
+    .map(([key, value]) => `${key}: ${String(value)}`)
+    .join(', ');
 }

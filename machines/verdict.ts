@@ -48,19 +48,24 @@ function failed(reason: FailureReason, error: string): Ending {
 function findFlaw({ parts, stop }: Reply, tools: string[]): string | undefined {
   const text = textOf(parts);
   if (stop === 'paused') return 'stopped before the end';
+  if (stop === 'for-calls') return 'announced a tool call that did not arrive';
   if (hasCallMarkup(text, tools) || hasCallMarkup(textOf(parts, 'reasoning'), tools)) {
     return 'wrote a tool call as text, where it cannot run';
   }
-  return text.trim() ? undefined : 'held no answer';
+  return text.replace(/^\s*<think>[\s\S]*?(?:<\/think>|$)/, '').trim() ? undefined : 'held no answer';
 }
 
 const CALL_TAG = /<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|<[|｜][\w▁]*(?:tool|python_tag)[\w▁]*[|｜]>/;
-const BARE_CALL = /^\s*(?:```\w*\s*)?\[?\s*\{\s*"name"\s*:\s*"([\w-]+)"\s*,\s*"(?:arguments|parameters)"/;
+const JSON_CALL =
+  /^\[?\s*\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?(?:"function"\s*:\s*\{\s*)?"name"\s*:\s*"([\w-]+)"\s*,\s*"(?:arguments|parameters|input)"/;
+/** A code block that is the whole reply, but for a short remark before it. */
+const LONE_BLOCK = /^[^`]{0,80}```\w*([^`]*)```\s*$/;
 const QUOTED_CODE = /```[\s\S]*?```|`[^`\n]*`/g;
 
 /** An answer may quote such markup, so it counts only outside code spans, and only before one of the agent's tools. */
-function hasCallMarkup(text: string, tools: string[]): boolean {
-  if (tools.includes(BARE_CALL.exec(text)?.[1] ?? '')) return true;
+function hasCallMarkup(reply: string, tools: string[]): boolean {
+  const text = (LONE_BLOCK.exec(reply)?.[1] ?? reply).trimStart();
+  if (tools.includes(JSON_CALL.exec(text)?.[1] ?? '')) return true;
   if (!CALL_TAG.test(text)) return false;
   const [, ...afterTags] = text.replace(QUOTED_CODE, '').split(CALL_TAG);
   return afterTags.some((rest) => tools.some((tool) => rest.slice(0, 80).includes(tool)));

@@ -10,6 +10,7 @@ export type { AgentFolder } from './definitions/load.ts';
 export { loadWorkspace, type Workspace, type WorkspaceOptions } from './definitions/workspace.ts';
 export { createEngine, type Engine } from './engine/engine.ts';
 export type { EventType, RunEvent } from './engine/events.ts';
+export { labelOf, workOf } from './engine/reports.ts';
 export type { AgentResult, AgentSnapshot, AgentState, RunResult, RunSnapshot, Usage } from './engine/results.ts';
 export type { Run } from './engine/run.ts';
 export type { LiveActor } from './engine/threads.ts';

@@ -26,6 +26,8 @@ export interface RunSettings {
   /** Input, cached and output tokens of all agents together. */
   maxTokens?: number;
   timeoutMs?: number;
+  /** The most tokens that one reply may hold. The default depends on the wire format. */
+  maxOutputTokens?: number;
   /** In tokens. An agent fails rather than send a larger request. */
   contextWindow?: number;
   /** @default 'default' */
@@ -51,6 +53,8 @@ export interface Settings extends RunSettings {
   threadHeapMb?: number;
   /** Orders the agents that wait for a slot. @default 'depth-first' */
   policy?: string | Policy;
+  /** For the command only. @default 'text' */
+  outputFormat?: 'text' | 'json' | 'stream-json';
   providers?: Record<string, Provider>;
   /** Definitions by name. They win over those from files. */
   agents?: Record<string, AgentFields>;
@@ -113,6 +117,7 @@ const runSettings = {
   maxAgents: wholeNumber(0),
   maxTurns: wholeNumber(1),
   maxTokens: wholeNumber(1),
+  maxOutputTokens: wholeNumber(1),
   timeoutMs: wholeNumber(1),
   contextWindow: wholeNumber(1),
   permissionMode: z.optional(z.enum(PERMISSION_MODES, { error: `must be one of ${PERMISSION_MODES.join(', ')}` })),
@@ -141,6 +146,9 @@ const settings = {
     z.custom((value) => typeof value === 'string' || isFunction((value as Policy | null)?.compare), {
       error: "must be a policy's name, or an object with compare()",
     }),
+  ),
+  outputFormat: z.optional(
+    z.enum(['text', 'json', 'stream-json'], { error: 'must be one of text, json, stream-json' }),
   ),
   providers: z.optional(z.record(z.string(), provider)),
   agents: z.optional(z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' })),

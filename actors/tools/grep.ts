@@ -48,6 +48,8 @@ export const grep = tool({
       ...(input.type ? [`--type=${input.type}`] : []),
     ];
     const { hits, caveat } = await search(context, { args, glob: input.glob, lists: mode === 'files_with_matches' });
+    if (hits.length > 0 && hits.length <= (input.offset ?? 0))
+      return `There are only ${hits.length} results. Use a lower offset.`;
     const lines = hits.slice(input.offset).map(({ path, text }) => (text ? `${path}:${text.trimEnd()}` : path));
     return listLines(lines, input.head_limit === 0 ? Infinity : (input.head_limit ?? DEFAULT_MAX_LINES), caveat);
   },

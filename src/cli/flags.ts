@@ -1,15 +1,10 @@
 import { parseArgs } from 'node:util';
 import { didYouMean, type Settings, TroupeError } from '../index.ts';
 
-export const OUTPUT_FORMATS = ['text', 'json', 'stream-json'] as const;
-
-export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
-
 export interface CommandLine {
   words: string[];
   /** The engine checks these. */
   settings: Settings;
-  outputFormat: OutputFormat;
   print: boolean;
   trust: boolean;
   help: boolean;
@@ -26,7 +21,7 @@ interface Flag {
 
 const FLAGS: Record<string, Flag> = {
   model: { value: 'MODEL', option: 'model', help: 'PROVIDER/ID, or sim to run offline (or TROUPE_MODEL)' },
-  'output-format': { value: 'FORMAT', help: 'text (default), json or stream-json' },
+  'output-format': { value: 'FORMAT', option: 'outputFormat', help: 'text (default), json or stream-json' },
   agent: { value: 'NAME', option: 'agent', help: 'the root agent' },
   agents: { value: 'JSON', option: 'agents', help: 'definitions by name, for this run only' },
   'append-system-prompt': { value: 'TEXT', option: 'appendSystemPrompt', help: "added to every agent's prompt" },
@@ -44,6 +39,7 @@ const FLAGS: Record<string, Flag> = {
   'max-agents': { value: 'N', option: 'maxAgents', help: 'subagents in the run (500)' },
   'max-turns': { value: 'N', option: 'maxTurns', help: "the root's turns (100)" },
   'max-tokens': { value: 'N', option: 'maxTokens', help: 'tokens of all agents together' },
+  'max-output-tokens': { value: 'N', option: 'maxOutputTokens', help: 'tokens in one reply' },
   timeout: { value: 'TIME', option: 'timeoutMs', help: 'for the whole run, as 90s, 10m or 1h' },
   'idle-timeout': { value: 'TIME', option: 'idleTimeoutMs', help: 'retry a stream that is silent this long (5m)' },
   'context-window': { value: 'N', option: 'contextWindow', help: 'the largest request to send, in tokens' },
@@ -56,7 +52,7 @@ const FLAGS: Record<string, Flag> = {
 export const HELP = [
   'Usage: troupe run [TASK] [flags]',
   '',
-  'Runs one task to its end. Without TASK, it reads standard input.',
+  'Runs one task to its end. It reads standard input without TASK, or in place of a "-".',
   '',
   '  troupe run "Review src/, one subagent per file" --model sim',
   '',
@@ -86,10 +82,8 @@ export function parseCommandLine(args: string[]): CommandLine {
     const value = parseValue(token.rawName, kind, token.value);
     settings[option] = kind === 'TOOLS' ? [settings[option] ?? [], value].flat() : value;
   }
-  const outputFormat = OUTPUT_FORMATS.find((format) => format === (values['output-format'] ?? 'text'));
-  if (!outputFormat) throw misuse(`--output-format must be one of ${OUTPUT_FORMATS.join(', ')}.`);
   const [print, trust, help, version] = [!!values.print, !!values.trust, !!values.help, !!values.version];
-  return { words: positionals, settings, outputFormat, print, trust, help, version };
+  return { words: positionals, settings, print, trust, help, version };
 }
 
 /** The engine names an option as its API does; a person at the command line needs the flag. */
@@ -103,7 +97,9 @@ function checkedFlag(token: { name: string; rawName: string; value?: string; inl
   const flag = Object.hasOwn(FLAGS, name) ? FLAGS[name] : undefined;
   if (!flag) {
     const known = Object.keys(FLAGS).map((known) => `--${known}`);
-    throw misuse(`Unknown flag ${rawName}.${didYouMean(rawName, known) || ' See troupe --help.'}`);
+    throw misuse(
+      `Unknown flag ${rawName}.${didYouMean(rawName, known) || ' See troupe --help. Put -- before a task that starts with a dash.'}`,
+    );
   }
   if (!flag.value && value !== undefined) throw misuse(`${rawName} takes no value.`);
   if (flag.value && (value === undefined || (!inlineValue && value.startsWith('--')))) {

@@ -1,10 +1,13 @@
 import { createInterface } from 'node:readline/promises';
+import { setImmediate as nextImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { createLogUpdate } from 'log-update';
 import type { ApprovalRequest, Run } from '../index.ts';
 import { harmless, oneLine } from './terminal-text.ts';
 import { drawTree } from './tree.ts';
 
 const FRAME_MS = 100;
+const TYPE_AHEAD_MS = 150;
+const CTRL_C = 3;
 
 /** The live tree on standard error, and the questions that interrupt it. */
 export class LiveView {
@@ -56,6 +59,7 @@ export class LiveView {
       [`Agent ${agentId} (${oneLine(agentType)}) wants to use ${tool}, and ${reason}:`, ...details].join('\n'),
     );
     this.#heldLines = [];
+    await discardTypedAhead();
     const answer = await readAnswer('Allow it? [y/N] ', signal);
     const held = this.#heldLines;
     this.#heldLines = undefined;
@@ -72,9 +76,23 @@ export class LiveView {
   }
 }
 
+/** What was typed before a question was shown is no answer to it. Raw mode also gives up a line without its Enter. */
+async function discardTypedAhead(): Promise<void> {
+  const { stdin } = process;
+  if (stdin.readableEnded) return;
+  const discard = (keys: Buffer): void => {
+    if (keys.includes(CTRL_C)) process.kill(process.pid, 'SIGINT');
+  };
+  stdin.setRawMode(true).on('data', discard).resume();
+  await sleep(TYPE_AHEAD_MS);
+  // Input is read between timers and immediates, however late the timer was.
+  await nextImmediate();
+  stdin.off('data', discard).pause().setRawMode(false);
+}
+
 /** Empty when input has ended, or the agent is stopped first. */
 function readAnswer(question: string, signal: AbortSignal): Promise<string> {
-  if (process.stdin.readableEnded) return Promise.resolve('');
+  if (process.stdin.readableEnded || signal.aborted) return Promise.resolve('');
   // Not in terminal mode, so that Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, terminal: false, signal });
   process.stderr.write(question);

@@ -1,10 +1,13 @@
 #!/usr/bin/env node
+import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import manifest from '../../package.json' with { type: 'json' };
 import { didYouMean, TroupeError } from '../index.ts';
 import { type CommandLine, HELP, inFlagTerms, parseCommandLine } from './flags.ts';
 import { runCommand } from './run-command.ts';
 import { oneLine } from './terminal-text.ts';
+
+const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
 
 try {
   process.exitCode = await main(parseCommandLine(process.argv.slice(2)));
@@ -25,7 +28,20 @@ async function main(line: CommandLine): Promise<number> {
   if (words.length === 0 && process.stdin.isTTY) {
     throw new TroupeError('INVALID_TASK', 'There is no task. Give one as an argument, or on standard input.');
   }
-  return runCommand(words.length > 0 ? words.join(' ') : await text(process.stdin), line);
+  if (words.length > 0 && !words.includes('-'))
+    return runCommand(words.join(' '), line, isPiped() ? [UNREAD_INPUT] : []);
+  const input = await text(process.stdin);
+  return runCommand(
+    words.length > 0 ? words.map((word) => (word === '-' ? `\n\n${input}\n` : word)).join(' ') : input,
+    line,
+    [],
+  );
+}
+
+/** Input is not read unasked: it may never end, or belong to a loop around this command. */
+function isPiped(): boolean {
+  const stats = fstatSync(0);
+  return stats.isFIFO() || (stats.isFile() && stats.size > 0);
 }
 
 function print(message: string): number {

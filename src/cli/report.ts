@@ -1,20 +1,14 @@
-import { type AgentResult, describeEnding, type RunEvent, type RunResult, totalTokens } from '../index.ts';
+import { describeEnding, type Limit, labelOf, type RunEvent, type RunResult, totalTokens, workOf } from '../index.ts';
 import { formatDuration, formatTokens, plural } from './terminal-text.ts';
 
-const RAISE: Record<string, string> = { turns: '--max-turns', time: '--timeout', tokens: '--max-tokens' };
+const WHERE_TO_LOOK: Record<Limit, string> = {
+  turns: '--max-turns',
+  time: "--timeout, or the agent's timeoutMins",
+  tokens: "--max-tokens, --max-output-tokens, or the agent's maxTokens",
+};
 
-/** The root's text; and, when the run was cut short, the work that never made it into a finished report. */
-export function resultText({ status, text, agents }: RunResult): string {
-  if (status === 'completed') return text;
-  const reportedOn = new Set<string | null>();
-  const sections = agents.slice(1).flatMap((agent) => {
-    const isCovered = reportedOn.has(agent.parentId);
-    if (isCovered || agent.status === 'completed') reportedOn.add(agent.id);
-    if (isCovered || !agent.text) return [];
-    const state = agent.status === 'completed' ? 'completed' : `${agent.status}, partial`;
-    return [`## ${label(agent)} (${state})\n\n${agent.text}`];
-  });
-  return [text, ...sections].filter(Boolean).join('\n\n');
+export function resultText({ agents: [root, ...below] }: RunResult): string {
+  return root ? workOf(root, below) : '';
 }
 
 /** The closing lines for standard error. They name every way in which the run fell short. */
@@ -26,7 +20,7 @@ export function summary(result: RunResult): string[] {
   return [
     unfinished > 0 && `${unfinished} of ${plural(agents.length - 1, 'subagent')} did not complete.`,
     refusedDelegations > 0 && `${plural(refusedDelegations, 'delegation')} refused: see --max-agents and --max-depth.`,
-    `${ending}${result.status === 'exhausted' ? ` (see ${RAISE[result.reason]})` : ''}. ${figures}.`,
+    `${ending}${result.status === 'exhausted' ? ` (see ${WHERE_TO_LOOK[result.reason]})` : ''}. ${figures}.`,
     simulated && 'Simulated: no model was called.',
   ].filter((line) => typeof line === 'string');
 }
@@ -44,9 +38,5 @@ export function notice(event: RunEvent, showsTree: boolean): string | undefined 
   if (event.type !== 'agent_ended' || event.parentId === null) return undefined;
   const { agent, simulated } = event;
   if (agent.status === 'cancelled' || (showsTree && agent.status !== 'failed')) return undefined;
-  return `${simulated ? '[simulated] ' : ''}${label(agent)} ${describeEnding(agent)}`;
-}
-
-export function label({ id, type, description }: Pick<AgentResult, 'id' | 'type' | 'description'>): string {
-  return `${id} ${type}${description ? `: ${description}` : ''}`;
+  return `${simulated ? '[simulated] ' : ''}${labelOf(agent)} ${describeEnding(agent)}`;
 }

@@ -1,5 +1,13 @@
-import { createEngine, type Diagnostic, type Engine, loadWorkspace, type Run, type RunResult } from '../index.ts';
-import type { CommandLine, OutputFormat } from './flags.ts';
+import {
+  createEngine,
+  type Diagnostic,
+  type Engine,
+  loadWorkspace,
+  type Run,
+  type RunResult,
+  type Settings,
+} from '../index.ts';
+import type { CommandLine } from './flags.ts';
 import type { LiveView } from './live-view.ts';
 import { NOTICED, notice, resultText, summary } from './report.ts';
 import { harmless, oneLine } from './terminal-text.ts';
@@ -7,8 +15,9 @@ import { harmless, oneLine } from './terminal-text.ts';
 const INTERRUPTED = 130;
 
 /** `troupe run`. Resolves to the exit code. */
-export async function runCommand(task: string, { settings, outputFormat, trust }: CommandLine): Promise<number> {
+export async function runCommand(task: string, { settings, trust }: CommandLine, warnings: string[]): Promise<number> {
   const { options, diagnostics } = loadWorkspace({ cwd: process.cwd(), env: process.env, trust });
+  const outputFormat = settings.outputFormat ?? options.outputFormat ?? 'text';
   const showsTree =
     process.stderr.isTTY && process.env.TERM !== 'dumb' && !(outputFormat === 'stream-json' && process.stdout.isTTY);
   const View = showsTree ? (await import('./live-view.ts')).LiveView : undefined;
@@ -25,6 +34,7 @@ export async function runCommand(task: string, { settings, outputFormat, trust }
     const interrupted = cancelOnSignals(run);
     view = View && new View(run, engine.redact);
     const warn = lineWriter(engine, view);
+    for (const warning of warnings) warn(warning);
     for (const diagnostic of [...diagnostics, ...engine.diagnostics]) warn(describeDiagnostic(diagnostic));
     for await (const event of run.events(outputFormat === 'stream-json' ? undefined : NOTICED)) {
       if (outputFormat === 'stream-json') write(engine, JSON.stringify(event));
@@ -79,7 +89,7 @@ function describeDiagnostic({ path, line, severity, message }: Diagnostic): stri
   return `warning: ${path}:${line}: ${message}${severity === 'error' ? ' The file is skipped.' : ''}`;
 }
 
-function printResult(engine: Engine, result: RunResult, format: OutputFormat): void {
+function printResult(engine: Engine, result: RunResult, format: Settings['outputFormat']): void {
   if (format === 'stream-json') return;
   const text = format === 'json' ? JSON.stringify(result) : resultText(result);
   if (text) write(engine, text);

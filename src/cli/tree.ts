@@ -1,7 +1,6 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
-import { type AgentSnapshot, type RunSnapshot, totalTokens } from '../index.ts';
-import { label } from './report.ts';
+import { type AgentSnapshot, labelOf, type RunSnapshot, totalTokens } from '../index.ts';
 import { formatDuration, formatTokens, oneLine, plural } from './terminal-text.ts';
 
 export interface Viewport {
@@ -29,6 +28,8 @@ const LOOKS: Record<AgentSnapshot['state'], { word: string; colour: Colour; rank
 };
 
 const FIGURES_WIDTH = 38;
+const STATE_WIDTH = 10;
+const NARROWEST_WITH_FIGURES = 60;
 const WIDEST_LINE = 110;
 const inTreeOrder = new Intl.Collator('en', { numeric: true }).compare;
 
@@ -63,12 +64,13 @@ function chooseRows(agents: RunSnapshot['agents'], room: number): AgentSnapshot[
 
 function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: number): string {
   const { word, colour } = LOOKS[agent.state];
-  const name = fit(
-    '  '.repeat(agent.depth) + oneLine(label(agent)),
-    Math.min(columns, WIDEST_LINE) - FIGURES_WIDTH - 2,
-  );
-  const state = colours ? styleText(colour, word.padEnd(10), { validateStream: false }) : word.padEnd(10);
-  if (agent.startedAt === null) return `${name} ${state}`;
+  const showsFigures = columns >= NARROWEST_WITH_FIGURES;
+  const room = Math.min(columns, WIDEST_LINE) - (showsFigures ? FIGURES_WIDTH : STATE_WIDTH) - 2;
+  const name = fit('  '.repeat(agent.depth) + oneLine(labelOf(agent)), room);
+  const state = colours
+    ? styleText(colour, word.padEnd(STATE_WIDTH), { validateStream: false })
+    : word.padEnd(STATE_WIDTH);
+  if (agent.startedAt === null || !showsFigures) return `${name} ${state}`;
   const turns = plural(agent.turns, 'turn').padStart(9);
   const tokens = `${formatTokens(totalTokens(agent.usage))} tok`.padStart(11);
   return `${name} ${state}${turns}${tokens}${formatDuration((agent.endedAt ?? now) - agent.startedAt).padStart(8)}`;

@@ -143,10 +143,10 @@ export class AgentHost {
     const { messages, deferred } = this.#request;
     this.#request = undefined;
     if (deferred) this.#actor?.send({ type: 'turn-granted' });
-    const { model, preamble } = this.#assignment.role;
+    const { model, preamble, outputTokens } = this.#assignment.role;
     this.#conversation ??= model.open(preamble);
     this.#log.turnStarted();
-    const call = { messages, toolsOff: grant.wrapUp, outputTokens: grant.outputTokens, signal };
+    const call = { messages, toolsOff: grant.wrapUp, outputTokens: grant.outputTokens ?? outputTokens, signal };
     const outcome = await this.#conversation.call(call, this.#observer());
     this.#log.turnEnded(outcome.tokens, outcome.type === 'replied' ? outcome.reply : undefined);
     this.#stage.tell({ type: 'spent', agent: this.#key, tokens: totalTokens(outcome.tokens) });

@@ -2,18 +2,25 @@ import { callsOf, type Reply, type ToolCall, textOf } from '../../machines/conve
 import type { Ending, Failure } from '../../machines/ending.ts';
 import type { ToolSummary } from '../../machines/protocol.ts';
 import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import type { Secrets } from '../gateway/secrets.ts';
 import type { Role } from './casting.ts';
 import type { AgentEventBody, EventStream } from './events.ts';
 import { type AgentFacts, type AgentResult, type AgentSnapshot, type AgentState, usageOf } from './results.ts';
 
 const TEXT_BATCH_MS = 50;
 
+export interface Audience {
+  events: EventStream;
+  secrets: Secrets;
+  onChange(log: AgentLog): void;
+}
+
 /** What the host has seen an agent do. It outlives the agent's thread, so a killed agent still has its text and usage. */
 export class AgentLog {
   result: AgentResult | undefined;
+  readonly changedFiles = new Set<string>();
   readonly #facts: AgentFacts;
-  readonly #events: EventStream;
-  readonly #onChange: (log: AgentLog) => void;
+  readonly #audience: Audience;
   #state: AgentState = 'queued';
   #startedAt: number | null = null;
   #endedAt: number | null = null;
@@ -25,7 +32,7 @@ export class AgentLog {
   #isHeard = false;
   #batchTimer: NodeJS.Timeout | undefined;
 
-  constructor(id: string, role: Role, description: string, events: EventStream, onChange: (log: AgentLog) => void) {
+  constructor(id: string, role: Role, description: string, audience: Audience) {
     const { type, depth, model, budget } = role;
     this.#facts = {
       id,
@@ -39,14 +46,13 @@ export class AgentLog {
       maxTurns: budget.maxTurns,
       usage: usageOf(NO_TOKENS),
     };
-    this.#events = events;
-    this.#onChange = onChange;
+    this.#audience = audience;
     this.note({ type: 'agent_queued', agentType: type, description, depth });
   }
 
   note(body: AgentEventBody): void {
-    this.#events.emit(Object.assign(body, { agentId: this.#facts.id, parentId: this.#facts.parentId }));
-    this.#onChange(this);
+    this.#audience.events.emit(Object.assign(body, { agentId: this.#facts.id, parentId: this.#facts.parentId }));
+    this.#audience.onChange(this);
   }
 
   started(threadId: number): void {
@@ -63,7 +69,7 @@ export class AgentLog {
 
   turnStarted(): void {
     this.#facts.turns++;
-    this.#isHeard = this.#events.isWanted('text');
+    this.#isHeard = this.#audience.events.isWanted('text');
     this.enter('thinking');
   }
 
@@ -71,7 +77,7 @@ export class AgentLog {
     this.#draft += text;
     if (!this.#isHeard) return;
     this.#unsent += text;
-    this.#batchTimer ??= setTimeout(() => this.#sendText(), TEXT_BATCH_MS);
+    this.#batchTimer ??= setTimeout(() => this.#sendText(false), TEXT_BATCH_MS);
   };
 
   retrying(failure: Failure, delayMs: number): void {
@@ -83,7 +89,7 @@ export class AgentLog {
 
   /** Without a reply, the text that had streamed in is kept: it was paid for. */
   turnEnded(tokens: Tokens, reply: Reply | undefined): void {
-    this.#sendText();
+    this.#sendText(true);
     this.#said.push(reply ? textOf(reply.parts) : this.#draft);
     this.#draft = '';
     this.#calls = new Map(callsOf(reply?.parts ?? []).map((call) => [call.id, call]));
@@ -104,7 +110,14 @@ export class AgentLog {
   ended(ending: Ending, workMs: number, queuedMs: number): AgentResult {
     const said = ending.status === 'completed' ? this.#said.slice(-1) : this.#said;
     const text = said.filter((part) => part.trim()).join('\n\n');
-    this.result = { ...this.#facts, ...ending, text, workMs: Math.round(workMs), queuedMs: Math.round(queuedMs) };
+    this.result = {
+      ...this.#facts,
+      ...ending,
+      text,
+      changedFiles: [...this.changedFiles],
+      workMs: Math.round(workMs),
+      queuedMs: Math.round(queuedMs),
+    };
     this.#endedAt = Date.now();
     this.#said = [];
     this.#calls.clear();
@@ -123,10 +136,13 @@ export class AgentLog {
     };
   }
 
-  #sendText(): void {
+  #sendText(isLast: boolean): void {
     clearTimeout(this.#batchTimer);
     this.#batchTimer = undefined;
-    if (this.#unsent) this.note({ type: 'text', text: this.#unsent });
-    this.#unsent = '';
+    const { secrets } = this.#audience;
+    const text = secrets.redact(this.#unsent);
+    const end = text.length - (isLast ? 0 : secrets.undecided(text));
+    if (end > 0) this.note({ type: 'text', text: text.slice(0, end) });
+    this.#unsent = text.slice(end);
   }
 }

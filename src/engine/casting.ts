@@ -19,6 +19,8 @@ export interface Role {
   depth: number;
   model: Model;
   preamble: Preamble;
+  /** The output limit that the user set. */
+  outputTokens: number | undefined;
   budget: AgentBudget;
   spec: Omit<AgentSpec, 'id' | 'task' | 'maxTurns'>;
 }
@@ -80,11 +82,12 @@ export class Casting {
       depth,
       model,
       preamble,
+      outputTokens: this.#settings.maxOutputTokens,
       budget: {
         maxTurns: definition.maxTurns ?? DEFAULTS.maxTurns,
         maxTokens: definition.maxTokens ?? Infinity,
         timeoutMs: definition.timeoutMs ?? SUBAGENT_TIMEOUT_MS,
-        replyTokens: model.replyTokens,
+        replyTokens: this.#settings.maxOutputTokens ?? model.replyTokens,
         contextWindow,
       },
       spec: {

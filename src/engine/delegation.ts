@@ -1,4 +1,3 @@
-import { describeEnding } from '../../machines/ending.ts';
 import type { Job, Refusal, RunBudget } from '../../machines/supervisor/signals.ts';
 import type { Role } from './casting.ts';
 import type { AgentResult } from './results.ts';
@@ -12,12 +11,6 @@ export interface Assignment extends Job {
   description: string;
   onEnded(result: AgentResult): void;
   onRefused?(reason: Refusal): void;
-}
-
-/** What a parent's model is told when its child did not complete. */
-export function partialReport(child: AgentResult): string {
-  const notice = `[Subagent ${child.id} (${child.type}) ${describeEnding(child).replace(/\.$/, '')}. Its task is not finished.`;
-  return child.text ? `${notice} What follows is partial.]\n\n${child.text}` : `${notice} It reported nothing.]`;
 }
 
 export function refusalAdvice(reason: Refusal, { maxDepth, maxAgents }: RunBudget): string {

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { depthFirst, type Policy } from '../../machines/policy.ts';
+import { messageOf } from '../../machines/text.ts';
 import type { Diagnostic } from '../definitions/definition.ts';
 import { Catalogue } from '../definitions/load.ts';
 import { TroupeError } from '../errors.ts';
@@ -30,18 +31,20 @@ export interface Engine {
 export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   const options = parseEngineOptions(given);
   const { idleTimeoutMs, maxConcurrent, ...threadOptions } = { ...DEFAULTS, ...options };
-  const policy = policyOf(options.policy);
+  const runs = new Map<RunLog, Run>();
+  const policy = guarded(policyOf(options.policy), (message) => {
+    for (const log of runs.keys()) log.warn(message);
+  });
   const sources = await loadSources(options, idleTimeoutMs);
   const { cwd, toolbox, gateway, catalogue } = sources;
   const threads = new Threads(threadOptions);
   const stage = { cwd, env: gateway.keylessEnv, toolbox, approve: options.approve, threads };
   const director = new Director(maxConcurrent, policy, stage);
-  const runs = new Set<Run>();
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {
-    for (const run of runs) run.cancel();
-    await Promise.all([...runs].map((run) => run.result));
+    for (const run of runs.values()) run.cancel();
+    await Promise.all([...runs.values()].map((run) => run.result));
     await Promise.all([threads.close(), gateway.close()]);
   }
 
@@ -53,13 +56,14 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
         throw new TroupeError('INVALID_TASK', 'The task is empty. Say what to do.');
       const { signal, ...settings } = parseRunOptions(runOptions);
       const disallowedTools = [...(options.disallowedTools ?? []), ...(settings.disallowedTools ?? [])];
-      const run = startRun(task, new RunLog(sources, { ...options, ...settings, disallowedTools }), director, signal);
-      runs.add(run);
-      void run.result.then(() => runs.delete(run));
+      const log = new RunLog(sources, { ...options, ...settings, disallowedTools });
+      const run = startRun(task, log, director, signal);
+      runs.set(log, run);
+      void run.result.then(() => runs.delete(log));
       return run;
     },
     inspect: () => threads.inspect(),
-    redact: gateway.redact,
+    redact: gateway.secrets.redact,
     close(): Promise<void> {
       closing ??= close();
       return closing;
@@ -94,16 +98,33 @@ function policyOf(policy: string | Policy = depthFirst): Policy {
   throw new TroupeError('INVALID_OPTION', `policy "${policy}" is unknown. Use ${depthFirst.name}.`, 'policy');
 }
 
+/** A throw in the middle of the supervisor's step would strand every run. */
+function guarded(policy: Policy, warn: (message: string) => void): Policy {
+  return {
+    name: policy.name,
+    compare(a, b): number {
+      try {
+        return policy.compare(a, b);
+      } catch (error) {
+        warn(`The policy "${policy.name}" threw, so ${depthFirst.name} decides in its place: ${messageOf(error)}`);
+        return depthFirst.compare(a, b);
+      }
+    },
+  };
+}
+
 function startRun(task: string, log: RunLog, director: Director, signal: AbortSignal | undefined): Run {
   const { id, budget, events, casting } = log;
   const role = casting.root;
   // All inputs go through the microtask queue: the caller gets to subscribe first, and a cancel cannot overtake the start.
-  const cancel = (agentId = '1'): void =>
-    queueMicrotask(() => director.tell({ type: 'cancel', agent: `${id}/${agentId}` }));
-  const onAbort = (): void => cancel();
+  // As a listener, cancel() is handed an event.
+  const cancel = (agentId?: unknown): void =>
+    queueMicrotask(() =>
+      director.tell({ type: 'cancel', agent: `${id}/${typeof agentId === 'string' ? agentId : '1'}` }),
+    );
   const result = new Promise<RunResult>((resolve) => {
     const onEnded = (root: AgentResult): void => {
-      signal?.removeEventListener('abort', onAbort);
+      signal?.removeEventListener('abort', cancel);
       resolve(log.finish(root));
     };
     queueMicrotask(() => {
@@ -113,6 +134,6 @@ function startRun(task: string, log: RunLog, director: Director, signal: AbortSi
     });
   });
   if (signal?.aborted) cancel();
-  signal?.addEventListener('abort', onAbort);
+  signal?.addEventListener('abort', cancel);
   return { id, result, cancel, events: (types) => events.read(types), snapshot: () => log.snapshot() };
 }

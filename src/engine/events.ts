@@ -38,6 +38,8 @@ export type EventType = RunEvent['type'];
 
 /** A reader that is this far behind loses further events until it catches up, but never the result. */
 export const MAX_UNREAD_EVENTS = 10_000;
+/** One step of a very wide run can make more than that before any reader gets to run. */
+const BURST_MS = 1000;
 
 interface Reader {
   types: readonly EventType[] | undefined;
@@ -68,7 +70,7 @@ export class EventStream {
     if (event.type === 'result') this.#result = event;
     for (const reader of this.#readers) {
       if (!wants(reader, event.type)) continue;
-      if (reader.unread.length < MAX_UNREAD_EVENTS || event.type === 'result') reader.unread.push(event);
+      if (!isBehind(reader, event.time) || event.type === 'result') reader.unread.push(event);
       reader.wake?.();
     }
   }
@@ -102,4 +104,8 @@ export class EventStream {
 
 function wants({ types }: Reader, type: EventType): boolean {
   return type === 'result' || !types || types.includes(type);
+}
+
+function isBehind({ unread }: Reader, now: number): boolean {
+  return unread.length >= MAX_UNREAD_EVENTS && now - (unread[0]?.time ?? now) > BURST_MS;
 }

@@ -28,6 +28,8 @@ export type AgentResult = AgentFacts &
   Ending & {
     /** The final answer; or, when it did not complete, all that it had said so far. */
     text: string;
+    /** By `Write` and `Edit`. What its commands changed is not known. */
+    changedFiles: string[];
     /** Time at work, which is what its time limit counts. */
     workMs: number;
     /** Time spent waiting for a slot. */

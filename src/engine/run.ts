@@ -3,7 +3,7 @@ import { freeze, produce } from 'immer';
 import type { RunBudget } from '../../machines/supervisor/signals.ts';
 import { addTokens, NO_TOKENS } from '../../machines/usage.ts';
 import { DEFAULTS, type RunSettings } from '../options.ts';
-import { AgentLog } from './agent-log.ts';
+import { AgentLog, type Audience } from './agent-log.ts';
 import { Casting, type CastingSources, type Role } from './casting.ts';
 import { EventStream, type EventType, type RunEvent } from './events.ts';
 import { type AgentResult, type RunResult, type RunSnapshot, usageOf } from './results.ts';
@@ -31,25 +31,41 @@ export class RunLog {
   readonly budget: RunBudget;
   refusedDelegations = 0;
   readonly #startedAt = performance.now();
-  readonly #agents: AgentLog[] = [];
+  readonly #agents = new Map<string, AgentLog>();
   readonly #changed = new Set<AgentLog>();
   readonly #warned = new Set<string>();
+  readonly #audience: Audience;
   #snapshot: RunSnapshot;
 
   constructor(sources: CastingSources, settings: RunSettings) {
     const { maxDepth = DEFAULTS.maxDepth, maxAgents = DEFAULTS.maxAgents, maxTokens, timeoutMs } = settings;
     this.budget = { maxDepth, maxAgents, maxTokens: maxTokens ?? Infinity, timeoutMs: timeoutMs ?? Infinity };
     // Deferred, because the root is cast before anyone can have subscribed.
-    this.casting = new Casting(sources, settings, (message) => queueMicrotask(() => this.#warn(message)));
+    this.casting = new Casting(sources, settings, (message) => queueMicrotask(() => this.warn(message)));
     const { simulated } = this.casting.root.model;
     this.events = new EventStream(this.id, simulated);
+    this.#audience = {
+      events: this.events,
+      secrets: sources.gateway.secrets,
+      onChange: (log) => this.#changed.add(log),
+    };
     this.#snapshot = freeze({ runId: this.id, simulated, agents: {} }, true);
   }
 
   addAgent(id: string, role: Role, description: string): AgentLog {
-    const log = new AgentLog(id, role, description, this.events, (changed) => this.#changed.add(changed));
-    this.#agents.push(log);
+    const log = new AgentLog(id, role, description, this.#audience);
+    this.#agents.set(id, log);
     return log;
+  }
+
+  /** The results of an ended agent's subtree, parents first. */
+  resultsBelow(id: string): AgentResult[] {
+    const results: AgentResult[] = [];
+    for (let child = 1; ; child++) {
+      const result = this.#agents.get(`${id}.${child}`)?.result;
+      if (!result) return results;
+      results.push(result, ...this.resultsBelow(result.id));
+    }
   }
 
   /** Built on demand, so that a step of the run costs the same however many agents there are. */
@@ -65,7 +81,7 @@ export class RunLog {
   }
 
   finish(root: AgentResult): RunResult {
-    const agents = this.#agents.flatMap(({ result }) => result ?? []);
+    const agents = [...this.#agents.values()].flatMap(({ result }) => result ?? []);
     const result = {
       runId: this.id,
       status: root.status,
@@ -82,7 +98,8 @@ export class RunLog {
     return result;
   }
 
-  #warn(message: string): void {
+  /** Each distinct warning is given once. */
+  warn(message: string): void {
     if (!this.#warned.has(message)) this.events.emit({ type: 'warning', message });
     this.#warned.add(message);
   }

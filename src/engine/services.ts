@@ -1,11 +1,13 @@
 import { runCustomTool } from '../../actors/custom-tool.ts';
+import { withinProject } from '../../actors/paths.ts';
 import type { Service, Services } from '../../machines/protocol.ts';
 import type { Environment } from '../gateway/gateway.ts';
 import type { EngineOptions } from '../options.ts';
 import { writeIfUnchanged } from '../services/files.ts';
 import { runRipgrep, runShell } from '../services/processes.ts';
 import type { AgentLog } from './agent-log.ts';
-import { type Assignment, partialReport, refusalAdvice } from './delegation.ts';
+import { type Assignment, refusalAdvice } from './delegation.ts';
+import { partialReport } from './reports.ts';
 import type { Toolbox } from './toolbox.ts';
 
 export type ServiceHandlers = { [S in Service]: (input: Services[S]['input']) => Promise<Services[S]['output']> };
@@ -45,7 +47,10 @@ export function createServices({ cwd, env, toolbox, approve }: Surroundings, cli
           role,
           task,
           description,
-          onEnded: (child) => (child.status === 'completed' ? resolve(child.text) : reject(partialReport(child))),
+          onEnded: (child) =>
+            child.status === 'completed'
+              ? resolve(child.text)
+              : reject(partialReport(child, run.resultsBelow(child.id))),
           onRefused(reason): void {
             reject(refusalAdvice(reason, run.budget));
             if (reason === 'stopping') return;
@@ -64,7 +69,11 @@ export function createServices({ cwd, env, toolbox, approve }: Surroundings, cli
     },
     shell: ({ command, timeoutMs }) => runShell(command, timeoutMs, { cwd, env, signal }),
     ripgrep: (search) => runRipgrep(search.args, { cwd: search.cwd, env, signal }),
-    write: async ({ path, content, version }) => writeIfUnchanged(path, content, version),
+    async write({ path, content, version }): Promise<boolean> {
+      const isWritten = writeIfUnchanged(path, content, version);
+      if (isWritten) log.changedFiles.add(withinProject(cwd, path) ?? path);
+      return isWritten;
+    },
     async tool({ name, input }): Promise<string> {
       const tool = toolbox.get(name)?.custom?.tool;
       if (!tool) throw new Error(`The host has no tool named "${name}".`);

@@ -83,6 +83,7 @@ const STOPS: Record<string, StopReason> = {
   model_context_window_exceeded: 'context-limit',
   refusal: 'refusal',
   pause_turn: 'paused',
+  tool_use: 'for-calls',
 };
 
 class MessagesDecoder implements Decoder {

@@ -37,8 +37,9 @@ const STOPS: Record<string, StopReason> = {
   length: 'output-limit',
   model_length: 'context-limit',
   content_filter: 'refusal',
+  tool_calls: 'for-calls',
 };
-const BROKEN_OFF = ['insufficient_system_resource', 'error'];
+const BROKEN_OFF = /abort|cancel|error|insufficient|interrupt|timeout/i;
 
 export class ChatDecoder implements Decoder {
   characters = 0;
@@ -87,8 +88,7 @@ export class ChatDecoder implements Decoder {
     // Some servers give no finish reason; their end marker is then the only sign of a whole reply.
     const reason = this.#finishReason ?? (this.ended ? 'stop' : undefined);
     if (!reason) return undefined;
-    if (BROKEN_OFF.includes(reason))
-      throw new ModelError('provider', `The server broke off the reply: ${reason}`, true);
+    if (BROKEN_OFF.test(reason)) throw new ModelError('provider', `The server broke off the reply: ${reason}`, true);
     const parts: Part[] = [];
     const echo = this.#echo();
     if (Object.keys(echo).length > 0) parts.push({ type: 'reasoning', text: this.#reasoning, echo });

@@ -1,12 +1,13 @@
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
+import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
-import { errorFromResponse, type Headers, ModelError } from './model-error.ts';
-import type { Decoder } from './wire.ts';
+import { errorFromResponse, explain, type Headers, ModelError } from './model-error.ts';
+import { type Decoder, parseJson } from './wire.ts';
 
 const MAX_STREAM_MIB = 64;
 const MAX_REPLY_CHARACTERS = 4_000_000;
-/** How long a server may keep a response open after its last event, before the connection is given up. */
+/** How long a server may keep a response open after its last event or an error status, before the connection is given up. */
 const LINGER_MS = 1000;
 
 /** These mean a wrong address or certificate, unless the server has answered before. */
@@ -61,6 +62,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#status = status;
     this.#headers = headers;
     const isWhole = status >= 300 || /application\/json|text\/html/.test(String(headers['content-type']));
+    if (status >= 300)
+      this.#lingerTimer = setTimeout(() => this.#controller?.abort(new Error('The body stalled.')), LINGER_MS);
     this.#wholeBody = isWhole ? '' : undefined;
   }
 
@@ -89,11 +92,9 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseEnd(): void {
     clearTimeout(this.#lingerTimer);
-    if (this.#status >= 300) {
-      this.#end(errorFromResponse(this.#status, this.#headers, this.#wholeBody ?? '', Date.now()));
-      return;
-    }
-    if (this.#wholeBody !== undefined) this.#decode(this.#wholeBody);
+    // A server may leave out the blank line after its last event.
+    if (this.#wholeBody === undefined) this.#events.feed('\n\n');
+    else if (this.#status < 300) this.#end(decodeWhole(this.#wholeBody, this.#options.decoder));
     this.#end(undefined);
   }
 
@@ -108,15 +109,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     try {
       this.#options.decoder.push(data);
     } catch (error) {
-      if (error instanceof ModelError) this.#abandon(error);
-      else
-        this.#abandon(
-          new ModelError(
-            'provider',
-            `The reply is not in the API's format (${messageOf(error)})`,
-            this.#wholeBody === undefined,
-          ),
-        );
+      const garbled = new ModelError('provider', `The stream is not in the API's format (${messageOf(error)})`, true);
+      this.#abandon(error instanceof ModelError ? error : garbled);
     }
   }
 
@@ -128,7 +122,21 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #end(error: ModelError | undefined): void {
     clearTimeout(this.#idleTimer);
     this.#options.signal.removeEventListener('abort', this.#onAbort);
-    this.#resolve?.(error);
+    // An error status is the cause, even if its body then breaks off.
+    const refusal =
+      this.#status >= 300 && errorFromResponse(this.#status, this.#headers, this.#wholeBody ?? '', Date.now());
+    this.#resolve?.(refusal || error);
     this.#resolve = undefined;
   }
+}
+
+/** A whole response that is neither a reply nor an error object comes from the wrong address. */
+function decodeWhole(body: string, decoder: Decoder): ModelError | undefined {
+  try {
+    decoder.push(body);
+    if (decoder.finish()) return undefined;
+  } catch (error) {
+    if (error instanceof ModelError && isJsonObject((parseJson(body) as JsonObject).error)) return error;
+  }
+  return new ModelError('provider', `This is not a model's reply, so check the base URL: ${explain(body)}`, false);
 }

@@ -8,6 +8,7 @@ import { CHAT_REPLY_TOKENS, createChatWire } from './chat.ts';
 import { type Endpoint, HttpModel, type Transport } from './http-model.ts';
 import type { Model } from './model.ts';
 import { PROVIDERS, type Provider } from './providers.ts';
+import { Secrets } from './secrets.ts';
 import { simModel } from './sim.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -20,16 +21,14 @@ export interface GatewayOptions {
 
 /** Keys of providers that Troupe does not call, which commands should not see either. */
 const OTHER_KEY_VARIABLES = ['ANTHROPIC_AUTH_TOKEN', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'];
-/** A shorter key is a placeholder such as "ollama", and hiding it would garble ordinary text. */
-const SHORTEST_SECRET = 8;
 
 /** The one way to a model. It holds the keys and the connections, outside the agents' threads. */
 export class Gateway {
   /** The environment with no provider's key in it. */
   readonly keylessEnv: Environment;
+  readonly secrets: Secrets;
   readonly #env: Environment;
   readonly #providers: Map<string, Provider>;
-  readonly #secrets: string[];
   readonly #models = new Map<string, Model>([[simModel.name, simModel]]);
   readonly #idleTimeoutMs: number;
   #transport: Transport | undefined;
@@ -40,7 +39,7 @@ export class Gateway {
     this.#idleTimeoutMs = idleTimeoutMs;
     const everyProvider = [...Object.values(PROVIDERS), ...Object.values(providers)];
     const keyVariables = [...OTHER_KEY_VARIABLES, ...everyProvider.flatMap(({ keyVariable }) => keyVariable ?? [])];
-    this.#secrets = keyVariables.map((name) => env[name]?.trim() ?? '').filter((key) => key.length >= SHORTEST_SECRET);
+    this.secrets = new Secrets(keyVariables.map((name) => env[name]?.trim() ?? ''));
     this.keylessEnv = Object.fromEntries(Object.entries(env).filter(([name]) => !keyVariables.includes(name)));
   }
 
@@ -53,9 +52,6 @@ export class Gateway {
     this.#models.set(name, model);
     return model;
   }
-
-  readonly redact = (text: string): string =>
-    this.#secrets.reduce((redacted, secret) => redacted.replaceAll(secret, '[key]'), text);
 
   async close(): Promise<void> {
     await this.#transport?.dispatcher.destroy();
@@ -73,6 +69,12 @@ export class Gateway {
     if (keyVariable && !key && !provider.keyIsOptional) {
       throw new TroupeError('MISSING_KEY', `${name} needs a key. Set ${keyVariable}, or try --model sim.`);
     }
+    if (key && /[^!-~]/.test(key)) {
+      throw new TroupeError(
+        'MISSING_KEY',
+        `${keyVariable} holds a space or a character that no key has. Set it again.`,
+      );
+    }
     const baseUrl = this.#env[baseUrlVariable ?? '']?.trim() || provider.baseUrl;
     const url = httpUrl(baseUrl, baseUrlVariable ?? `providers.${prefix}.baseUrl`, 'http://127.0.0.1:8080/v1');
     const format =
@@ -86,7 +88,7 @@ export class Gateway {
     this.#transport ??= {
       dispatcher: createDispatcher(this.#env),
       idleTimeoutMs: this.#idleTimeoutMs,
-      redact: this.redact,
+      redact: this.secrets.redact,
     };
     return this.#transport;
   }

@@ -4,7 +4,7 @@ import type { Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure, FailureReason } from '../../machines/ending.ts';
 import { retryDelayMs } from '../../machines/retry.ts';
 import { messageOf } from '../../machines/text.ts';
-import { addTokens, estimateTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import { addTokens, estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
 import { Exchange } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model } from './model.ts';
 import { ModelError } from './model-error.ts';
@@ -74,7 +74,7 @@ export class HttpModel implements Model {
       const decoder = this.#endpoint.wire.createDecoder(turn, observer.onText);
       const reply = await this.#attempt(body, decoder, signal);
       if (!(reply instanceof ModelError)) return { type: 'replied', reply, tokens: addTokens(tokens, reply.tokens) };
-      tokens = addTokens(tokens, decoder.tokens ?? (decoder.characters > 0 ? estimate(body, decoder) : NO_TOKENS));
+      tokens = addTokens(tokens, decoder.characters > 0 ? tokensUsed(body, decoder) : (decoder.tokens ?? NO_TOKENS));
       if (signal.aborted) break;
 
       // While other calls get through, a rate limit is a queue and not a fault.
@@ -103,7 +103,7 @@ export class HttpModel implements Model {
       const whole = decoder.finish();
       if (!whole) return error ?? new ModelError('network', 'The stream ended before the reply did', true);
       this.#replies++;
-      return { ...whole, tokens: decoder.tokens ?? estimate(body, decoder) };
+      return { ...whole, tokens: tokensUsed(body, decoder) };
     } catch (thrown) {
       return thrown instanceof ModelError ? thrown : new ModelError('provider', messageOf(thrown), true);
     }
@@ -115,6 +115,7 @@ export class HttpModel implements Model {
       auth: ` Check ${keyVariable ?? 'the key'}.`,
       'unknown-model': ` Check the model id "${id}" and the base URL, ${url.origin}${url.pathname}`,
       network: ` Check that ${url.origin} is up, and the proxy variables.`,
+      provider: /max_(?:completion_)?tokens/.test(message) ? ' Set --max-output-tokens to what this model allows.' : '',
       context: " The request does not fit the model's context window.",
       'rate-limit': retryAfterMs ? ` The server asks for a wait of ${Math.ceil(retryAfterMs / 1000)} s.` : '',
     };
@@ -123,7 +124,8 @@ export class HttpModel implements Model {
   }
 }
 
-/** Without this, a server that reports no usage would slip past every token limit. */
-function estimate(body: Buffer, { characters }: Decoder): Tokens {
+/** Without an estimate, a server that reports no usage, or zeros, would slip past every token limit. */
+function tokensUsed(body: Buffer, { tokens, characters }: Decoder): Tokens {
+  if (tokens && totalTokens(tokens) > 0) return tokens;
   return { ...NO_TOKENS, inputTokens: estimateTokens(body.length), outputTokens: estimateTokens(characters) };
 }

@@ -37,7 +37,8 @@ export function errorFromResponse(status: number, headers: Headers, body: string
   const { reason, passes } = classify(status, body);
   const advice = headers['x-should-retry'];
   const mayPass = advice === undefined || reason === 'quota' || reason === 'context' ? passes : advice === 'true';
-  return new ModelError(reason, `HTTP ${status}: ${explain(body)}`, mayPass, retryAfterMs(headers, now));
+  const cause = headers.location ? `The base URL has moved to ${headers.location}` : explain(body);
+  return new ModelError(reason, `HTTP ${status}: ${cause}`, mayPass, retryAfterMs(headers, now));
 }
 
 export function errorFromEvent(error: unknown): ModelError {
@@ -58,7 +59,7 @@ function classify(status: number, body: string): { reason: FailureReason; passes
 }
 
 /** The server's own words, on one line. */
-function explain(body: string): string {
+export function explain(body: string): string {
   const parsed = parseJson(body);
   const error = isJsonObject(parsed) ? (parsed.error ?? parsed) : undefined;
   const message = isJsonObject(error) ? error.message : error;

@@ -30,7 +30,12 @@ export function nextMove(history: Message[], tools: ToolSchema[]): Call[] | stri
   const steps = stepsOf(history);
   const calls = steps.length === 0 ? openingCalls(task, tools) : followingCalls(steps, history, tools);
   const possible = calls.filter((call) => tools.some(({ name }) => name === call.name));
-  return possible.length > 0 ? possible : report(steps);
+  return possible.length > 0
+    ? possible
+    : [
+        report(steps),
+        ...new Set(calls.map(({ name }) => `! The review is unfinished: ${name} was not available`)),
+      ].join('\n');
 }
 
 function stepsOf(history: Message[]): Step[] {

@@ -72,3 +72,26 @@ test('a bad pattern or path is an error, and long output is capped', async () =>
   expect(long.length).toBeLessThan(31_000);
   expect(long).toMatch(/\d+ more not shown/);
 });
+
+test('"No matches." is never said of something that matches', async () => {
+  const cwd = folderWith({ 'app/(g)/[id]/page.tsx': 'needle', 'a.ts': 'needle', binary: 'needle\0' });
+  expect(await search('Glob', [{ pattern: 'app/(g)/[id]/*.tsx' }], cwd)).toEqual(['app/(g)/[id]/page.tsx']);
+  const options = [
+    { glob: '*.ts,*.tsx' },
+    { glob: '*.ts *.tsx' },
+    { path: 'binary', output_mode: 'content' },
+    { offset: 5 },
+  ];
+  expect(
+    await search(
+      'Grep',
+      options.map((option) => ({ pattern: 'needle', ...option })),
+      cwd,
+    ),
+  ).toEqual([
+    'a.ts\napp/(g)/[id]/page.tsx',
+    'a.ts\napp/(g)/[id]/page.tsx',
+    expect.stringContaining('matches, but is binary'),
+    expect.stringContaining('Use a lower offset'),
+  ]);
+});

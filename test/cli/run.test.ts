@@ -31,6 +31,7 @@ test('json is the result, and stream-json is one event a line, ending with it', 
 test('the task can come from standard input or -p, and the model from TROUPE_MODEL', async () => {
   const env = { ...(await serverFor(fanOut)).env, TROUPE_MODEL: 'openai-compatible/m' };
   expect((await troupe(['run'], { env, input: 'piped' })).stdout).toBe('piped is done');
+  expect((await troupe(['run', 'Review:', '-'], { env, input: 'diff' })).stdout).toMatch(/^Review:\s+diff/);
   expect((await troupe(['-p', 'short'], { env })).stdout).toBe('short is done');
 });
 
@@ -127,4 +128,11 @@ test('sim reviews real files through a nested fan-out, and is labelled everywher
   expect(
     events.every(({ simulated }) => simulated) && agents.every((agent) => agent.text.startsWith('[simulated]')),
   ).toBe(true);
+});
+
+test('sim says so when it could not read', async () => {
+  const { stdout } = await troupe(['run', 'Review a.js', '--model', 'sim', '--disallowed-tools', 'Read'], {
+    cwd: folderWith({ 'a.js': '' }),
+  });
+  expect(stdout).toContain('! The review is unfinished: Read was not available');
 });

@@ -144,3 +144,13 @@ describe('slots', () => {
     expect(result.agents.slice(-2).map(({ text }) => text)).toEqual(['met', 'met']);
   });
 });
+
+test('a server that reports zero usage does not get round the token limit', async () => {
+  const { result } = await play(() => ({ calls: [BUSYWORK], inputTokens: 0, outputTokens: 0 }), { maxTokens: 5000 });
+  expect(result.reason).toBe('tokens');
+});
+
+test('maxOutputTokens is sent with every call', async () => {
+  const { server } = await play(() => 'done', { model: 'anthropic/m', maxOutputTokens: 900 });
+  expect(server.requests[0].body.max_tokens).toBe(900);
+});

@@ -1,10 +1,10 @@
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { EventStream, MAX_UNREAD_EVENTS } from '../../src/engine/events.ts';
 import { createEngine, defineTool } from '../../src/index.ts';
-import { callTools, collect, fan, folderWith, meeting, SILENCE, stage } from '../support/scenario.ts';
+import { callTools, collect, fan, folderWith, meeting, play, SILENCE, stage } from '../support/scenario.ts';
 
 const input = z.object({ id: z.string().describe('As in T-1.') });
 
@@ -82,19 +82,25 @@ test('closing an engine cancels its runs and refuses new ones; a late reader sti
   expect(() => engine.run('more')).toThrow(expect.objectContaining({ code: 'ENGINE_CLOSED' }));
 });
 
-test('a reader that falls behind holds a bounded queue, and still gets the result', async () => {
+test('a reader gets a whole burst, but one that falls behind holds a bounded queue, and still gets the result', async () => {
   const stream = new EventStream('run', false);
   const events = stream.read();
-  for (let count = 0; count < 2 * MAX_UNREAD_EVENTS; count++) stream.emit({ type: 'warning', message: '' });
+  const clock = vi.spyOn(Date, 'now');
+  onTestFinished(() => clock.mockRestore());
+  for (const now of [0, 0, 5000]) {
+    clock.mockReturnValue(now);
+    for (let count = 0; count < MAX_UNREAD_EVENTS; count++) stream.emit({ type: 'warning', message: '' });
+  }
   stream.emit({ type: 'result' });
   const received = await collect(events);
-  expect([received.length, received.at(-1).seq]).toEqual([MAX_UNREAD_EVENTS + 1, 2 * MAX_UNREAD_EVENTS + 1]);
+  expect([received.length, received.at(-1).seq]).toEqual([2 * MAX_UNREAD_EVENTS + 1, 3 * MAX_UNREAD_EVENTS + 1]);
 });
 
 test.each([
   [{ maxConcurent: 2 }, 'INVALID_OPTION', 'Did you mean "maxConcurrent"?'],
   [{ maxDepth: -1 }, 'INVALID_OPTION', 'maxDepth must be a whole number from 0 to 1000.'],
   [{ cwd: '/no/such/folder' }, 'INVALID_OPTION', 'cwd must be a folder'],
+  [{ model: 'anthropic/m', env: { ANTHROPIC_API_KEY: '…' } }, 'MISSING_KEY', 'a character that no key has'],
   [{ model: 'anthropic/m' }, 'MISSING_KEY', 'ANTHROPIC_API_KEY'],
   [{ tools: [{ name: 'Read', description: '', input, run() {} }] }, 'INVALID_TOOL', 'Two tools are named "Read"'],
   [{ tools: [{ name: 'a b', description: '', input, run() {} }] }, 'INVALID_TOOL', 'needs a name'],
@@ -127,4 +133,23 @@ test('an idle engine keeps no process alive, even if it is never closed', async 
     timeout: 20_000,
   });
   expect(stdout).toBe('completed 0');
+});
+
+test('a policy that throws is named in a warning, and the run goes on', async () => {
+  const policy = { name: 'mine', compare: () => JSON.parse('boom') };
+  const { result, events } = await play(
+    ({ task, turn }) => (task === 'root' && turn === 0 ? { calls: fan(4) } : 'done'),
+    { policy, maxConcurrent: 1 },
+  );
+  expect(result.status).toBe('completed');
+  expect(events.filter(({ type }) => type === 'warning')).toMatchObject([
+    { message: expect.stringContaining('"mine" threw') },
+  ]);
+});
+
+test('a key that is streamed in pieces is still hidden', async () => {
+  const { events } = await play(({ headers }) => ({ text: headers['x-api-key'].match(/.{1,9}/g), gapMs: 70 }), {
+    model: 'anthropic/m',
+  });
+  expect(events.flatMap(({ type, text }) => (type === 'text' ? text : [])).join('')).toBe('[key]');
 });

@@ -98,3 +98,12 @@ describe.each(MODELS)('%s', (model) => {
     expect(first.length).toBeLessThan(10_000);
   });
 });
+
+test("when an agent fails, its parent still gets its children's reports and the files that it changed", async () => {
+  const lead = [{ calls: [...fan(2), ['Write', { file_path: 'notes', content: '' }]] }, { status: 400 }];
+  const child = ({ task, turn }) => (task === 'lead' ? lead[turn] : `Finding of ${task}.`);
+  const { server } = await play(parentOf([delegate('lead')], child), { permissionMode: 'acceptEdits' });
+  expect(server.requests.at(-1).results[0]).toMatch(
+    /failed.*changed: notes.*1\.1\.1 .*Finding of child 0.*Finding of child 1/s,
+  );
+});

@@ -104,6 +104,12 @@ test('a reply that the server voids is retried, and its calls are not run', asyn
   });
 });
 
+test('a reply that the server aborts is retried', async () => {
+  await expect(decode(WIRES.chat, sse([choice({ content: 'First' }, 'abort')]))).rejects.toMatchObject({
+    passes: true,
+  });
+});
+
 test('cached tokens are counted apart, and reasoning as output', async () => {
   const usage = {
     prompt_tokens: 100,

@@ -43,6 +43,14 @@ test.each([
   ['a call in its text', `Let me look.\n${MARKUP}`],
   ['an XML call', '<function=Read>\n<parameter=file_path>a</parameter>\n</function>'],
   ['a bare JSON call', '```json\n{"name": "Read", "arguments": {}}\n```'],
+  ['a typed JSON call', '{"type": "function", "name": "Read", "parameters": {}}'],
+  ['a remark and a fenced call', 'I will read it.\n```json\n{"name": "Read", "arguments": {}}\n```'],
+  ['only fenced markup', `\`\`\`\n${MARKUP}\n\`\`\``],
+  ['only inline reasoning', '<think>Hmm.</think>'],
+  [
+    'a call that was announced and never came',
+    (response) => response.end('data: {"choices":[{"delta":{"content":"Reading."},"finish_reason":"tool_calls"}]}\n'),
+  ],
   ['nothing', ' '],
 ])('a reply with %s is asked for again', async (_, reply) => {
   const { result, server } = await play(({ raw }) => (raw.includes('Make a real tool call') ? 'The answer.' : reply));

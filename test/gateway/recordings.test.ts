@@ -90,7 +90,9 @@ describe.skipIf(!root)('recorded traffic (skipped when the recordings are absent
     expect(echo.content.filter(({ type }) => type.includes('thinking'))).toEqual(
       blocks.filter(({ type }) => type.includes('thinking')),
     );
-    expect(stop).toBe(response.name.includes('refusal') ? 'refusal' : 'finished');
+    expect(stop).toBe(
+      response.name.includes('refusal') ? 'refusal' : blocks.at(-1).type === 'tool_use' ? 'for-calls' : 'finished',
+    );
     expect(tokens).toEqual({
       inputTokens: usage.input_tokens,
       cacheReadTokens: usage.cache_read_input_tokens ?? 0,
@@ -123,7 +125,9 @@ describe.skipIf(!root)('recorded traffic (skipped when the recordings are absent
       calls.map(([name, json]) => [name, parsed(json)]),
     );
     expect(callsOf(parts).every(({ id }) => id)).toBe(true);
-    expect(stop).toBe(/"finish_reason":\s*"length"/.test(response.body) ? 'output-limit' : 'finished');
+    expect(stop).toBe(
+      /"finish_reason":\s*"length"/.test(response.body) ? 'output-limit' : calls.length > 0 ? 'for-calls' : 'finished',
+    );
     expect(tokens && totalTokens(tokens)).toBe(events.findLast(({ usage }) => usage)?.usage.total_tokens);
     const signature = deltas
       .flatMap((delta) => delta.reasoning_details ?? [])

@@ -69,6 +69,10 @@ describe.each(MODELS)('%s', (model) => {
     ['provider', { status: 500, headers: { 'x-should-retry': 'false' } }],
     ['provider', errorEvent({ type: 'invalid_request_error', message: 'No' })],
     ['provider', (response) => response.writeHead(200, { 'content-type': 'text/html' }).end('<html>')],
+    ['provider', (response) => response.writeHead(200, { 'content-type': 'application/json' }).end('{"detail":"No"}')],
+    ['provider', (response) => response.writeHead(200, { 'content-type': 'application/json' }).end('{"error":"No"}')],
+    ['provider', (response) => response.writeHead(400).write('{', () => response.destroy())],
+    ['auth', (response) => response.writeHead(401).write('{')],
     ['oversized', endless(`: ${'x'.repeat(2 ** 20)}\n\n`)],
   ])('%s (%#) fails at the first attempt', async (reason, fault) => {
     const { result, server } = await play(() => fault, { model });
