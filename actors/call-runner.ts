@@ -3,10 +3,12 @@ import { callsOf, type Reply, type ToolCall, type ToolResult } from '../machines
 import { type Access, decide } from '../machines/permissions.ts';
 import type { AgentSpec } from '../machines/protocol.ts';
 import { clip, messageOf } from '../machines/text.ts';
+import type { Verdict } from '../machines/tool-filters.ts';
 import { Activity } from './activity.ts';
 import type { HostLink } from './host-link.ts';
-import { locate } from './paths.ts';
+import { locate, withinProject } from './paths.ts';
 import type { ToolRegistry } from './registry.ts';
+import { pathJudge, verdictOnCall } from './scopes.ts';
 import type { PreparedCall, ToolContext } from './tool.ts';
 
 /** Built-in tools keep well under this. It bounds custom tools and subagents' reports. */
@@ -60,8 +62,13 @@ export class CallRunner {
     try {
       this.#stop.signal.throwIfAborted();
       const { path, inProject } = locate(this.#spec.cwd, prepared.path);
-      await this.#obtainPermission(call, { kind: prepared.access, path: inProject });
-      result.text = await prepared.run(this.#contextFor(path));
+      const scopes = this.#spec.scopes[call.name];
+      const judge = scopes && prepared.access !== 'execute' ? await pathJudge(scopes, this.#spec.scopeRoot) : undefined;
+      const verdict = scopes ? verdictOnCall(scopes, call, prepared, judge?.(path)) : 'allow';
+      await this.#obtainPermission(call, this.#accessOf(prepared, path, inProject), verdict);
+      // A search that was approved for a folder is not asked about again for each file in it.
+      const mayShow = (found: string): boolean => !judge || [verdict, 'allow'].includes(judge(found));
+      result.text = await prepared.run(this.#contextFor(path, mayShow));
     } catch (error) {
       result.text = messageOf(error);
       result.isError = true;
@@ -73,8 +80,8 @@ export class CallRunner {
     return result;
   }
 
-  async #obtainPermission({ name, input }: ToolCall, access: Access): Promise<void> {
-    const decision = decide(this.#spec.permissions, name, access);
+  async #obtainPermission({ name, input }: ToolCall, access: Access, verdict: Verdict): Promise<void> {
+    const decision = decide(this.#spec.permissions, name, access, verdict);
     if (decision.verdict === 'allow') return;
     if (decision.verdict === 'deny') throw new Error(`${name} was denied: ${decision.reason}.`);
 
@@ -84,15 +91,29 @@ export class CallRunner {
     await this.#host.ask('slot', null);
     if (answer === 'denied') throw new Error(`The user denied this ${name} call. Do not try it again in another form.`);
     if (answer === 'nobody-to-ask') {
+      const { allowedBy, reason } = decision;
+      const fix = allowedBy
+        ? `--allowed-tools ${name} or --permission-mode ${allowedBy} allows it`
+        : 'it needs a terminal';
       throw new Error(
-        `${name} was denied: it needs approval because ${decision.reason}, and there is nobody to ask. ` +
-          `Go on without it, and tell the user that --allowed-tools ${name} or --permission-mode ${decision.allowedBy} allows it.`,
+        `${name} was denied: it needs approval because ${reason}, and there is nobody to ask. ` +
+          `Go on without it, and tell the user that ${fix}.`,
       );
     }
   }
 
-  #contextFor(path: string): ToolContext {
+  #accessOf({ access: kind }: PreparedCall, path: string, inProject: string | null): Access {
+    if (kind === 'none' || kind === 'execute') return { kind };
     return {
+      kind,
+      path: inProject,
+      isOwn: this.#spec.ownFolders[kind].some((folder) => withinProject(folder, path) !== null),
+    };
+  }
+
+  #contextFor(path: string, mayShow: (path: string) => boolean): ToolContext {
+    return {
+      mayShow,
       agentId: this.#spec.id,
       cwd: this.#spec.cwd,
       path,

@@ -9,10 +9,11 @@ import { edit } from './tools/edit.ts';
 import { glob } from './tools/glob.ts';
 import { grep } from './tools/grep.ts';
 import { read } from './tools/read.ts';
+import { skill } from './tools/skill.ts';
 import { todoWrite } from './tools/todo-write.ts';
 import { write } from './tools/write.ts';
 
-export const BUILT_IN_TOOLS: readonly Tool[] = [read, write, edit, glob, grep, bash, todoWrite, agent];
+export const BUILT_IN_TOOLS: readonly Tool[] = [read, write, edit, glob, grep, bash, todoWrite, skill, agent];
 
 export type ImportModule = (url: string) => Promise<{ default: CustomTool }>;
 

@@ -15,7 +15,7 @@ const COMMON_ARGS = ['--no-config', '--hidden', '--no-require-git', '--glob=!.gi
 
 /** Runs ripgrep on the call's path. `lists` says that it prints paths alone. */
 export async function search(
-  { path, cwd, host }: ToolContext,
+  { path, cwd, host, mayShow }: ToolContext,
   { args, glob, lists }: { args: string[]; glob: string | undefined; lists: boolean },
 ): Promise<Findings> {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -34,10 +34,10 @@ export async function search(
       if (!lists && !text) return [];
       const absolute = join(folder, file);
       const shown = withinProject(cwd, absolute) ?? absolute;
-      return isWanted(relative(folder, absolute), shown) ? [{ path: shown, text }] : [];
+      return isWanted(relative(folder, absolute), shown) && mayShow(absolute) ? [{ path: shown, text }] : [];
     });
   hits.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
-  if (hits.length === 0 && /binary file matches/.test(result.stdout))
+  if (hits.length === 0 && mayShow(path) && /binary file matches/.test(result.stdout))
     throw new Error(`${path} matches, but is binary.`);
   if (result.stoppedFor) return { hits, caveat: `The search took too much ${result.stoppedFor} and was cut short.` };
   return { hits, caveat: result.exitCode === 2 ? 'Some files could not be read.' : '' };

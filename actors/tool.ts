@@ -25,6 +25,8 @@ export interface ToolContext {
   cwd: string;
   /** The call's path, absolute and with links resolved: the one that was permitted. */
   path: string;
+  /** False for a file that the agent's definition keeps out of its searches. */
+  mayShow(path: string): boolean;
   signal: AbortSignal;
   /** The version of each file as this agent last saw it. */
   seenFiles: Map<string, string>;

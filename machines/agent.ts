@@ -26,6 +26,8 @@ interface AgentData {
   turn: number;
   /** How many replies in a row were no use. */
   corrections: number;
+  /** For the model, with its next turn. */
+  notices: string[];
   ending?: Ending;
 }
 
@@ -65,10 +67,14 @@ export const agentMachine = setup({
     context: createContext(input.spec.task, input.spec.preambleTokens),
     turn: 1,
     corrections: 0,
+    notices: [],
   }),
   entry: 'requestTurn',
   initial: 'thinking',
-  on: { stop: { target: '.done', actions: 'acceptStop' } },
+  on: {
+    stop: { target: '.done', actions: 'acceptStop' },
+    notice: { actions: assign(({ context, event }) => ({ notices: [...context.notices, event.text] })) },
+  },
   states: {
     // Most turns are granted at once. Hearing only of those that are not saves a round trip on every turn.
     waitingForTurn: { on: { 'turn-granted': 'thinking' } },
@@ -110,9 +116,12 @@ export const agentMachine = setup({
 
 function nextTurn(data: AgentData, reply: Reply, results: ToolResult[], correction?: string): Partial<AgentData> {
   const turn = data.turn + 1;
-  const note = isWrapUp(turn, data.spec.maxTurns) ? WRAP_UP_NOTE : (correction ?? '');
+  const note = isWrapUp(turn, data.spec.maxTurns)
+    ? WRAP_UP_NOTE
+    : [...data.notices, correction ?? ''].join('\n').trim();
   return {
     turn,
+    notices: [],
     context: withExchange(data.context, reply, results, note),
     corrections: correction ? data.corrections + 1 : 0,
   };

@@ -2,6 +2,7 @@
 import type { JsonObject, Message, Reply } from './conversation.ts';
 import type { Ending, Failure } from './ending.ts';
 import type { Permissions } from './permissions.ts';
+import type { Scope } from './tool-filters.ts';
 
 /** All that a thread needs in order to run an agent. */
 export interface AgentSpec {
@@ -13,6 +14,11 @@ export interface AgentSpec {
   tools: string[];
   customTools: CustomToolSpec[];
   permissions: Permissions;
+  /** For the tools that its definition limits to some commands or paths. Relative patterns start at `scopeRoot`. */
+  scopes: Record<string, Scope[]>;
+  scopeRoot: string;
+  /** Folders that it may use without asking, wherever they are. */
+  ownFolders: { read: string[]; write: string[] };
   preambleTokens: number;
   /** The supervisor enforces it. The agent needs it to tell its model when to wrap up. */
   maxTurns: number;
@@ -50,6 +56,8 @@ export type SupervisorMessage =
   | { type: 'turn-deferred' }
   /** Sent only after `turn-deferred`. */
   | { type: 'turn-granted' }
+  /** Goes to the model with the next turn. */
+  | { type: 'notice'; text: string }
   | { type: 'model-replied'; reply: Reply }
   | { type: 'model-failed'; failure: Failure }
   | { type: 'service-result'; id: number; output: unknown }
@@ -61,6 +69,7 @@ export interface Services {
   /** Takes a slot back after a wait. */
   slot: { input: null; output: null };
   delegate: { input: Delegation; output: string };
+  skill: { input: { name: string; args: string }; output: string };
   approve: { input: Approval; output: 'allowed' | 'denied' | 'nobody-to-ask' };
   shell: { input: { command: string; timeoutMs: number }; output: ProcessResult };
   ripgrep: { input: { args: string[]; cwd: string }; output: ProcessResult };
@@ -79,6 +88,7 @@ export interface Delegation {
   type: string;
   description: string;
   task: string;
+  model?: string;
 }
 
 export interface Approval {

@@ -11,12 +11,17 @@ export function clip(text: string, maxCharacters: number): string {
 
 /** A sentence that offers the nearest known name, with a space before it; or nothing, when none is near. */
 export function didYouMean(name: string, known: Iterable<string>): string {
-  let best = { name: '', distance: Math.min(3, name.length / 2 + 1) };
+  const guess = nearest(name, known);
+  return guess ? ` Did you mean "${guess}"?` : '';
+}
+
+export function nearest(name: string, known: Iterable<string>, maxEdits = name.length < 3 ? 1 : 2): string | undefined {
+  let best: { name?: string; edits: number } = { edits: maxEdits + 1 };
   for (const candidate of known) {
-    const distance = leven(name.toLowerCase(), candidate.toLowerCase(), { maxDistance: 3 });
-    if (distance < best.distance) best = { name: candidate, distance };
+    const edits = leven(name.toLowerCase(), candidate.toLowerCase(), { maxDistance: best.edits });
+    if (edits < best.edits) best = { name: candidate, edits };
   }
-  return best.name && ` Did you mean "${best.name}"?`;
+  return best.name;
 }
 
 export function messageOf(error: unknown): string {

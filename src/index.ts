@@ -5,9 +5,15 @@ export type { PermissionMode } from '../machines/permissions.ts';
 export type { Candidate, Policy } from '../machines/policy.ts';
 export { didYouMean } from '../machines/text.ts';
 export { totalTokens } from '../machines/usage.ts';
-export type { AgentFields, Diagnostic } from './definitions/definition.ts';
-export type { AgentFolder } from './definitions/load.ts';
-export { loadWorkspace, type Workspace, type WorkspaceOptions } from './definitions/workspace.ts';
+export {
+  type AgentDetails,
+  type AgentStore,
+  type AgentSummary,
+  openAgents,
+  type Scope,
+} from './definitions/agent-store.ts';
+export type { AgentFields, Diagnostic, Source } from './definitions/definition.ts';
+export { draftAgent } from './engine/draft-agent.ts';
 export { createEngine, type Engine } from './engine/engine.ts';
 export type { EventType, RunEvent } from './engine/events.ts';
 export { labelOf, workOf } from './engine/reports.ts';
@@ -17,4 +23,4 @@ export type { LiveActor } from './engine/threads.ts';
 export { defineTool } from './engine/toolbox.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
 export type { Provider } from './gateway/providers.ts';
-export type { ApprovalRequest, EngineOptions, RunOptions, RunSettings, Settings } from './options.ts';
+export type { ApprovalRequest, EngineOptions, RunOptions, RunSettings, Settings, WorkspaceOptions } from './options.ts';

@@ -5,8 +5,7 @@ import { PERMISSION_MODES, type PermissionMode } from '../machines/permissions.t
 import type { Policy } from '../machines/policy.ts';
 import type { Approval } from '../machines/protocol.ts';
 import { didYouMean } from '../machines/text.ts';
-import type { AgentFields } from './definitions/definition.ts';
-import type { AgentFolder } from './definitions/load.ts';
+import { type AgentFields, SOURCES, type Source } from './definitions/definition.ts';
 import { TroupeError } from './errors.ts';
 import type { Environment } from './gateway/gateway.ts';
 import type { Provider } from './gateway/providers.ts';
@@ -56,17 +55,34 @@ export interface Settings extends RunSettings {
   /** For the command only. @default 'text' */
   outputFormat?: 'text' | 'json' | 'stream-json';
   providers?: Record<string, Provider>;
-  /** Definitions by name. They win over those from files. */
-  agents?: Record<string, AgentFields>;
+  /** Models for aliases such as `haiku`, or for the tiers `fast`, `balanced` and `strong`. */
+  modelAliases?: Record<string, string>;
+  /** More folders of agent files. */
+  agentDirs?: string[];
+  /** Sources of agents, weakest first. They swap places among themselves; `managed` always wins. */
+  sourceOrder?: Source[];
 }
 
-export interface EngineOptions extends Settings {
+/** What decides which agents there are. */
+export interface WorkspaceOptions extends Settings {
   /** The project folder. @default process.cwd() */
   cwd?: string;
   /** Where keys, base URLs and proxies come from. Commands get it too, less the keys. @default process.env */
   env?: Environment;
-  /** Folders of agent files, weakest first. */
-  agentFolders?: AgentFolder[];
+  /** Reads the user's and the project's settings, agents, skills and AGENTS.md, as the command does. @default false */
+  discover?: boolean;
+  /** Trusts the project, whether or not `troupe trust` has. @default false */
+  trust?: boolean;
+  /** Definitions by name. */
+  agents?: Record<string, AgentFields>;
+  agentFiles?: string[];
+  /** Each may hold `agents` and `skills` folders. */
+  pluginDirs?: string[];
+  /** @default '/etc/troupe/agents', with `discover` */
+  managedDir?: string;
+}
+
+export interface EngineOptions extends WorkspaceOptions {
   /** A tool runs on the host's thread. The URL of a module whose default export is a tool runs in the agent's. */
   tools?: (CustomTool | URL)[];
   /** Asked about each call that needs approval, and must answer `true` to allow it. Without it, such calls are denied. */
@@ -91,6 +107,7 @@ export const DEFAULTS = {
   maxDepth: 2,
   maxAgents: 500,
   maxTurns: 100,
+  subagentTimeoutMs: 30 * 60_000,
   idleTimeoutMs: 300_000,
   threadTimeoutMs: 10_000,
   threadHeapMb: 1024,
@@ -100,7 +117,7 @@ export const DEFAULTS = {
 /** Node's timers hold no more: about 24 days. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOptional<z.ZodMiniNumber> {
+function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOptional<z.ZodMiniNumber> {
   const error = `must be a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`;
   const fits = (value: number): boolean => Number.isInteger(value) && value >= least && value <= most;
   return z.optional(z.number({ error }).check(z.refine(fits, { error })));
@@ -108,6 +125,7 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.Zo
 
 const text = z.optional(z.string({ error: 'must be text' }));
 const names = z.optional(z.array(z.string(), { error: 'must be a list of tool names' }));
+const paths = z.optional(z.array(z.string(), { error: 'must be a list of paths' }));
 const isFunction = (value: unknown): boolean => typeof value === 'function';
 
 const runSettings = {
@@ -133,6 +151,7 @@ const provider = z.strictObject({
   keyVariable: text,
   keyIsOptional: z.optional(z.boolean()),
   blankReasoning: text,
+  tiers: z.optional(z.strictObject({ fast: text, balanced: text, strong: text })),
 });
 
 const settings = {
@@ -151,14 +170,25 @@ const settings = {
     z.enum(['text', 'json', 'stream-json'], { error: 'must be one of text, json, stream-json' }),
   ),
   providers: z.optional(z.record(z.string(), provider)),
-  agents: z.optional(z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' })),
+  modelAliases: z.optional(z.record(z.string(), z.string(), { error: 'must map aliases to models' })),
+  agentDirs: paths,
+  sourceOrder: z.optional(z.array(z.enum(SOURCES, { error: `must be one of ${SOURCES.join(', ')}` }))),
 } satisfies Record<keyof Settings, z.ZodMiniType>;
 
-const engineOptions = {
+const workspaceOptions = {
   ...settings,
   cwd: text,
   env: z.optional(z.custom((value) => typeof value === 'object' && value !== null, { error: 'must be an object' })),
-  agentFolders: z.optional(z.array(z.object({ path: z.string(), source: z.enum(['user', 'project']) }))),
+  discover: z.optional(z.boolean()),
+  trust: z.optional(z.boolean()),
+  agents: z.optional(z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' })),
+  agentFiles: paths,
+  pluginDirs: paths,
+  managedDir: text,
+} satisfies Record<keyof WorkspaceOptions, z.ZodMiniType>;
+
+const engineOptions = {
+  ...workspaceOptions,
   tools: z.optional(z.array(z.unknown(), { error: 'must be a list of tools' })),
   approve: z.optional(z.custom(isFunction, { error: 'must be a function' })),
 } satisfies Record<keyof EngineOptions, z.ZodMiniType>;
@@ -169,8 +199,14 @@ const runOptions = {
 } satisfies Record<keyof RunOptions, z.ZodMiniType>;
 
 export const parseSettings = optionParser<Settings>(settings);
+export const parseWorkspaceOptions = optionParser<WorkspaceOptions>(workspaceOptions);
 export const parseEngineOptions = optionParser<EngineOptions>(engineOptions);
 export const parseRunOptions = optionParser<RunOptions>(runOptions);
+
+/** Leaves out the options that are no settings, the environment and its keys among them. */
+export function settingsIn(options: Settings): Settings {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => name in settings));
+}
 
 /** The parser drops options that are undefined, so that its result can be spread over defaults. */
 function optionParser<Options>(shape: Record<string, z.ZodMiniType>): (given: unknown) => Options {

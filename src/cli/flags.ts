@@ -1,20 +1,25 @@
 import { parseArgs } from 'node:util';
-import { didYouMean, type Settings, TroupeError } from '../index.ts';
+import { didYouMean, TroupeError, type WorkspaceOptions } from '../index.ts';
 
 export interface CommandLine {
   words: string[];
-  /** The engine checks these. */
-  settings: Settings;
-  print: boolean;
-  trust: boolean;
-  help: boolean;
-  version: boolean;
+  /** The library checks these. */
+  options: WorkspaceOptions;
+  /** The flags that are the command's own. */
+  extras: Partial<
+    Record<'print' | 'help' | 'version' | 'json' | 'revoke', true> &
+      Record<'scope' | 'description' | 'prompt' | 'tools' | 'from', string>
+  >;
+  /** Every flag that was given. */
+  flags: string[];
 }
 
 interface Flag {
   /** Absent for a switch. */
-  value?: 'N' | 'TIME' | 'TOOLS' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL';
-  option?: keyof Settings;
+  value?: 'N' | 'TIME' | 'TOOLS' | 'PATH' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL' | 'SCOPE';
+  option?: keyof WorkspaceOptions;
+  /** The one command that takes it. */
+  only?: 'agents' | 'trust';
   short?: string;
   help: string;
 }
@@ -28,11 +33,13 @@ const FLAGS: Record<string, Flag> = {
   'permission-mode': {
     value: 'MODE',
     option: 'permissionMode',
-    help: 'default, acceptEdits, plan or bypassPermissions',
+    help: 'such as acceptEdits, plan or bypassPermissions',
   },
   'allowed-tools': { value: 'TOOLS', option: 'allowedTools', help: 'tools that need no approval, as Bash,Edit' },
   'disallowed-tools': { value: 'TOOLS', option: 'disallowedTools', help: 'tools that no agent gets' },
-  trust: { help: "use all of this project's settings" },
+  'agent-file': { value: 'PATH', option: 'agentFiles', help: 'one more agent file, in any dialect' },
+  'plugin-dir': { value: 'PATH', option: 'pluginDirs', help: 'a plugin, for its agents and skills' },
+  trust: { option: 'trust', help: 'trust this project, this once' },
   'max-concurrent': { value: 'N', option: 'maxConcurrent', help: 'agents at work at once (16)' },
   'max-threads': { value: 'N', option: 'maxThreads', help: 'past this, agents share threads (64)' },
   'max-depth': { value: 'N', option: 'maxDepth', help: 'how deep agents nest; the root is 0 (2)' },
@@ -44,24 +51,31 @@ const FLAGS: Record<string, Flag> = {
   'idle-timeout': { value: 'TIME', option: 'idleTimeoutMs', help: 'retry a stream that is silent this long (5m)' },
   'context-window': { value: 'N', option: 'contextWindow', help: 'the largest request to send, in tokens' },
   policy: { value: 'NAME', option: 'policy', help: 'the scheduling policy (depth-first)' },
+  json: { only: 'agents', help: 'for list, show and check' },
+  scope: { only: 'agents', value: 'SCOPE', help: 'where to write: project or user' },
+  description: { only: 'agents', value: 'TEXT', help: 'for create: when to use the agent' },
+  prompt: { only: 'agents', value: 'TEXT', help: 'for create: its system prompt' },
+  tools: { only: 'agents', value: 'TEXT', help: 'for create: its tools, as Read,Grep' },
+  from: { only: 'agents', value: 'TEXT', help: 'for create: a wish, for --model to write it from' },
+  revoke: { only: 'trust', help: 'stop trusting the project' },
   print: { short: 'p', help: 'the same as the run command' },
   help: { short: 'h', help: 'show this help' },
   version: { short: 'v', help: 'show the version' },
 };
 
-export const HELP = [
-  'Usage: troupe run [TASK] [flags]',
-  '',
-  'Runs one task to its end. It reads standard input without TASK, or in place of a "-".',
-  '',
-  '  troupe run "Review src/, one subagent per file" --model sim',
-  '',
-  ...Object.entries(FLAGS).map(([name, { short, value = '', help }]) => {
-    return `  ${`${short ? `-${short}, ` : ''}--${name} ${value}`.padEnd(29)}${help}`;
-  }),
-  '',
-  'Exit codes: 0 completed, 1 not completed, 2 wrong usage, 130 interrupted.',
-].join('\n');
+export function flagsHelp(command?: string): string[][] {
+  return Object.entries(FLAGS)
+    .filter(([, { only }]) => only === command)
+    .map(([name, { short, value = '', help }]) => [`${short ? `-${short}, ` : ''}--${name} ${value}`, help]);
+}
+
+export function checkFlagsOf(command: string, { flags }: CommandLine): void {
+  const stray = flags.find((name) => (FLAGS[name]?.only ?? command) !== command);
+  if (stray)
+    throw misuse(
+      `--${stray} is a flag of "troupe ${FLAGS[stray]?.only}".${stray === 'json' ? ' Use --output-format json.' : ''}`,
+    );
+}
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -74,16 +88,15 @@ export function parseCommandLine(args: string[]): CommandLine {
   );
   // Not strict, because Node's own errors run to several lines and suggest nothing.
   const { values, positionals, tokens } = parseArgs({ args, options, strict: false, tokens: true });
-  const settings: Record<string, unknown> = {};
+  const given: Record<string, unknown> = {};
   for (const token of tokens) {
     if (token.kind !== 'option') continue;
     const { option, value: kind } = checkedFlag(token);
-    if (!option || token.value === undefined) continue;
-    const value = parseValue(token.rawName, kind, token.value);
-    settings[option] = kind === 'TOOLS' ? [settings[option] ?? [], value].flat() : value;
+    if (!option) continue;
+    const value = token.value === undefined || parseValue(token.rawName, kind, token.value);
+    given[option] = kind === 'TOOLS' || kind === 'PATH' ? [given[option] ?? [], value].flat() : value;
   }
-  const [print, trust, help, version] = [!!values.print, !!values.trust, !!values.help, !!values.version];
-  return { words: positionals, settings, print, trust, help, version };
+  return { words: positionals, options: given, extras: values as CommandLine['extras'], flags: Object.keys(values) };
 }
 
 /** The engine names an option as its API does; a person at the command line needs the flag. */

@@ -15,13 +15,15 @@ export class LiveView {
   readonly #update = createLogUpdate(process.stderr, { showCursor: true });
   readonly #run: Run;
   readonly #redact: (text: string) => string;
+  readonly #showsTree: boolean;
   readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
   #lastQuestion: Promise<unknown> = Promise.resolve();
   /** Set while a question is on screen, to hold the lines that would run into it. */
   #heldLines: string[] | undefined;
 
-  constructor(run: Run, redact: (text: string) => string) {
+  constructor(run: Run, redact: (text: string) => string, showsTree: boolean) {
     this.#run = run;
+    this.#showsTree = showsTree;
     this.#redact = redact;
   }
 
@@ -70,7 +72,7 @@ export class LiveView {
   #draw(): void {
     const { columns, rows } = process.stderr;
     // Some terminals report no size, and nothing can be redrawn on those.
-    if (this.#heldLines || !columns || !rows) return;
+    if (!this.#showsTree || this.#heldLines || !columns || !rows) return;
     const viewport = { columns, rows, colours: process.stderr.hasColors() };
     this.#update(this.#redact(drawTree(this.#run.snapshot(), viewport, Date.now())));
   }

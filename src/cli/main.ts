@@ -3,31 +3,45 @@ import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import manifest from '../../package.json' with { type: 'json' };
 import { didYouMean, TroupeError } from '../index.ts';
-import { type CommandLine, HELP, inFlagTerms, parseCommandLine } from './flags.ts';
+import { agentsCommand, trustCommand } from './agents-command.ts';
+import { type CommandLine, checkFlagsOf, inFlagTerms, parseCommandLine } from './flags.ts';
+import { HELP } from './help.ts';
 import { runCommand } from './run-command.ts';
 import { oneLine } from './terminal-text.ts';
 
+const COMMANDS = ['run', 'agents', 'trust'];
 const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
+
+// A reader such as head may leave before the output ends.
+process.stdout.on('error', () => undefined);
 
 try {
   process.exitCode = await main(parseCommandLine(process.argv.slice(2)));
 } catch (error) {
   const isMisuse = error instanceof TroupeError;
-  process.stderr.write(`troupe: ${oneLine(isMisuse ? inFlagTerms(error) : String(error))}\n`);
+  process.stderr.write(`troupe: ${oneLine(isMisuse ? inFlagTerms(error) : (error as Error).message)}\n`);
   process.exitCode = isMisuse ? 2 : 1;
 }
 
 async function main(line: CommandLine): Promise<number> {
-  const [command, ...words] = line.print ? ['run', ...line.words] : line.words;
-  if (line.version) return print(manifest.version);
-  if (line.help || command === undefined || command === 'help') return print(HELP);
-  if (command !== 'run') {
-    const hint = didYouMean(command, ['run', 'help']) || ' Start a task with: troupe run "TASK".';
+  const [command, ...words] = line.extras.print ? ['run', ...line.words] : line.words;
+  if (line.extras.version) return print(manifest.version);
+  if (line.extras.help || command === undefined || command === 'help') return print(HELP);
+  if (!COMMANDS.includes(command)) {
+    const hint = didYouMean(command, COMMANDS) || ' Start a task with: troupe run "TASK".';
     throw new TroupeError('INVALID_OPTION', `Unknown command "${command}".${hint}`);
   }
-  if (words.length === 0 && process.stdin.isTTY) {
-    throw new TroupeError('INVALID_TASK', 'There is no task. Give one as an argument, or on standard input.');
-  }
+  checkFlagsOf(command, line);
+  if (command === 'agents') return agentsCommand(words, line);
+  if (command === 'run') return run(words, line);
+  if (words.length > 0)
+    throw new TroupeError('INVALID_OPTION', 'troupe trust takes no path. Run it inside the project.');
+  return trustCommand(line);
+}
+
+async function run(words: string[], line: CommandLine): Promise<number> {
+  // An agent's initialPrompt can be the whole task.
+  if (words.length === 0 && process.stdin.isTTY) return runCommand('', line, []);
   if (words.length > 0 && !words.includes('-'))
     return runCommand(words.join(' '), line, isPiped() ? [UNREAD_INPUT] : []);
   const input = await text(process.stdin);

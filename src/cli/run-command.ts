@@ -2,44 +2,45 @@ import {
   createEngine,
   type Diagnostic,
   type Engine,
-  loadWorkspace,
+  labelOf,
   type Run,
   type RunResult,
   type Settings,
 } from '../index.ts';
+import { describeDiagnostic } from './agent-text.ts';
 import type { CommandLine } from './flags.ts';
 import type { LiveView } from './live-view.ts';
 import { NOTICED, notice, resultText, summary } from './report.ts';
-import { harmless, oneLine } from './terminal-text.ts';
+import { harmless, oneLine, plural } from './terminal-text.ts';
 
 const INTERRUPTED = 130;
+const MAX_STARTING_NOTES = 5;
 
 /** `troupe run`. Resolves to the exit code. */
-export async function runCommand(task: string, { settings, trust }: CommandLine, warnings: string[]): Promise<number> {
-  const { options, diagnostics } = loadWorkspace({ cwd: process.cwd(), env: process.env, trust });
-  const outputFormat = settings.outputFormat ?? options.outputFormat ?? 'text';
-  const showsTree =
-    process.stderr.isTTY && process.env.TERM !== 'dumb' && !(outputFormat === 'stream-json' && process.stdout.isTTY);
-  const View = showsTree ? (await import('./live-view.ts')).LiveView : undefined;
+export async function runCommand(task: string, { options }: CommandLine, warnings: string[]): Promise<number> {
+  const View =
+    process.stderr.isTTY && process.env.TERM !== 'dumb' ? (await import('./live-view.ts')).LiveView : undefined;
   let view: LiveView | undefined;
   const engine = await createEngine({
     ...options,
-    ...settings,
-    agents: isObject(settings.agents ?? {}) ? { ...options.agents, ...settings.agents } : settings.agents,
-    disallowedTools: [...(options.disallowedTools ?? []), ...(settings.disallowedTools ?? [])],
+    discover: true,
     approve: View && process.stdin.isTTY ? (request, { signal }) => view?.approve(request, signal) ?? false : undefined,
   });
   try {
+    const { outputFormat = 'text' } = engine.settings;
+    const showsTree = Boolean(View) && !(outputFormat === 'stream-json' && process.stdout.isTTY);
     const run = engine.run(task);
     const interrupted = cancelOnSignals(run);
-    view = View && new View(run, engine.redact);
+    view = View && new View(run, engine.redact, showsTree);
     const warn = lineWriter(engine, view);
-    for (const warning of warnings) warn(warning);
-    for (const diagnostic of [...diagnostics, ...engine.diagnostics]) warn(describeDiagnostic(diagnostic));
+    for (const warning of [...warnings, ...startingNotes(engine.diagnostics)]) warn(warning);
     for await (const event of run.events(outputFormat === 'stream-json' ? undefined : NOTICED)) {
       if (outputFormat === 'stream-json') write(engine, JSON.stringify(event));
       const line = notice(event, showsTree);
       if (line) warn(line);
+      if (event.type === 'agent_ended' && event.parentId && event.agent.showOutput) {
+        show(harmless(engine.redact(`${labelOf(event.agent)} says:\n${event.agent.text}`)), view);
+      }
     }
     await view?.close();
     const result = await run.result;
@@ -49,10 +50,6 @@ export async function runCommand(task: string, { settings, trust }: CommandLine,
   } finally {
     await engine.close();
   }
-}
-
-function isObject(value: unknown): boolean {
-  return typeof value === 'object' && !Array.isArray(value);
 }
 
 /** The first signal stops the run, which then prints what it has. A second one leaves at once. */
@@ -80,13 +77,28 @@ function lineWriter(engine: Engine, view: LiveView | undefined): (line: string) 
     const line = oneLine(engine.redact(raw));
     if (written.has(line)) return;
     written.add(line);
-    if (view) view.print(line);
-    else process.stderr.write(`${line}\n`);
+    show(line, view);
   };
 }
 
-function describeDiagnostic({ path, line, severity, message }: Diagnostic): string {
-  return `warning: ${path}:${line}: ${message}${severity === 'error' ? ' The file is skipped.' : ''}`;
+function show(text: string, view: LiveView | undefined): void {
+  if (view) view.print(text);
+  else process.stderr.write(`${text}\n`);
+}
+
+/** What is held back, and the files that were skipped. An agent's own warnings come when it is used. */
+function startingNotes(diagnostics: readonly Diagnostic[]): string[] {
+  const notes = diagnostics.filter(({ severity, line }) => severity === 'error' || line === 0);
+  const lines = notes
+    .slice(0, MAX_STARTING_NOTES)
+    .map((note) => describeDiagnostic({ ...note, severity: 'warning' }) + (note.line > 0 ? ' It is skipped.' : ''));
+  const others = diagnostics.filter(({ severity }) => severity !== 'info').length - lines.length;
+  return others > 0
+    ? [
+        ...lines,
+        `warning: ${plural(others, lines.length > 0 ? 'more problem' : 'problem')} in agent files. See: troupe agents check`,
+      ]
+    : lines;
 }
 
 function printResult(engine: Engine, result: RunResult, format: Settings['outputFormat']): void {

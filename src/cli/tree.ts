@@ -27,6 +27,17 @@ const LOOKS: Record<AgentSnapshot['state'], { word: string; colour: Colour; rank
   queued: { word: 'queued', colour: 'gray', rank: 4 },
 };
 
+/** From the terminal's table of 256 colours. */
+const PALETTE: Record<string, string> = {
+  red: '5;1',
+  green: '5;2',
+  yellow: '5;3',
+  blue: '5;33',
+  purple: '5;135',
+  cyan: '5;6',
+  orange: '5;208',
+  pink: '5;211',
+};
 const FIGURES_WIDTH = 38;
 const STATE_WIDTH = 10;
 const NARROWEST_WITH_FIGURES = 60;
@@ -66,7 +77,8 @@ function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: numb
   const { word, colour } = LOOKS[agent.state];
   const showsFigures = columns >= NARROWEST_WITH_FIGURES;
   const room = Math.min(columns, WIDEST_LINE) - (showsFigures ? FIGURES_WIDTH : STATE_WIDTH) - 2;
-  const name = fit('  '.repeat(agent.depth) + oneLine(labelOf(agent)), room);
+  const plainName = fit('  '.repeat(agent.depth) + oneLine(labelOf(agent)), room);
+  const name = colours ? paint(plainName, agent.color) : plainName;
   const state = colours
     ? styleText(colour, word.padEnd(STATE_WIDTH), { validateStream: false })
     : word.padEnd(STATE_WIDTH);
@@ -74,6 +86,12 @@ function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: numb
   const turns = plural(agent.turns, 'turn').padStart(9);
   const tokens = `${formatTokens(totalTokens(agent.usage))} tok`.padStart(11);
   return `${name} ${state}${turns}${tokens}${formatDuration((agent.endedAt ?? now) - agent.startedAt).padStart(8)}`;
+}
+
+function paint(text: string, colour: string): string {
+  const [, ...channels] = /^#(..)(..)(..)$/.exec(colour) ?? [];
+  const code = PALETTE[colour] ?? `2;${channels.map((channel) => Number.parseInt(channel, 16)).join(';')}`;
+  return `\u001b[38;${code}m${text}\u001b[39m`;
 }
 
 function fit(text: string, width: number): string {

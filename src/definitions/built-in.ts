@@ -1,22 +1,28 @@
-import type { AgentDefinition } from './definition.ts';
+import type { ToolFilter } from '../../machines/tool-filters.ts';
+import { colorOf } from './define.ts';
+import type { AgentDefinition, Traits } from './definition.ts';
+import { NO_TOOLS } from './tool-lists.ts';
+
+type BuiltIn = Traits & Pick<AgentDefinition, 'name' | 'description' | 'prompt'>;
 
 /** The root agent, unless the user names another. No model can delegate to it. */
-export const MAIN_AGENT: AgentDefinition = {
+export const MAIN_AGENT = complete({
   name: 'main',
   description: '',
-  source: 'built-in',
   prompt: `You are a software engineer who carries out one task in the user's project, with the tools that you have.
 Look at the code before you judge or change it, and keep changes to what the task needs.
 When the work splits into independent parts and you have the Agent tool, give each part to a subagent, all in one reply, and then merge their reports.`,
-};
+});
 
-const READING_TOOLS = ['Read', 'Glob', 'Grep'];
+const READING_TOOLS: ToolFilter = [
+  ...NO_TOOLS,
+  ...['Read', 'Glob', 'Grep'].map((tool) => ({ tool, verdict: 'allow' as const })),
+];
 
-export const BUILT_IN_AGENTS: readonly AgentDefinition[] = [
+const BUILT_INS: BuiltIn[] = [
   {
     name: 'general-purpose',
     description: 'Researches, reviews or changes code over many steps. Has every tool.',
-    source: 'built-in',
     prompt: `You are a software engineer who has been handed one part of a larger job.
 Do that part fully and nothing beyond it: other agents may be at work in the same files.
 Look at the code before you judge or change it. Do the work yourself, unless it splits into large independent parts.`,
@@ -24,7 +30,6 @@ Look at the code before you judge or change it. Do the work yourself, unless it 
   {
     name: 'Explore',
     description: 'Finds, reads and reviews code, and answers questions about it. Read-only.',
-    source: 'built-in',
     tools: READING_TOOLS,
     permissionMode: 'plan',
     prompt: `You explore a codebase to answer one question. You cannot change anything.
@@ -34,7 +39,6 @@ Back each claim with a path and a line number, and keep what you saw apart from 
   {
     name: 'Plan',
     description: 'Studies the code and designs a change, step by step, without making it. Read-only.',
-    source: 'built-in',
     tools: READING_TOOLS,
     permissionMode: 'plan',
     prompt: `You design a change to a codebase. You cannot change anything.
@@ -42,3 +46,19 @@ Read the code that the change touches, and find what it can reuse.
 Report the approach and why you chose it, the steps in order with the files that each one changes, the risks, and how to test the result.`,
   },
 ];
+
+/** What other products call their built-in agents, with the lower-case name of the one that answers to it. */
+export const BUILT_IN_ALIASES: ReadonlyMap<string, string> = new Map([
+  ...['general', 'default', 'worker', 'coder'].map((alias) => [alias, 'general-purpose'] as const),
+  ['explorer', 'explore'],
+]);
+
+/** New objects each time, since overrides change them. */
+export function builtInAgents(): AgentDefinition[] {
+  return BUILT_INS.map(complete);
+}
+
+function complete(agent: BuiltIn): AgentDefinition {
+  const standing = { origins: {}, diagnostics: [], trusted: true, heldBack: [], shadowed: false };
+  return { ...agent, color: colorOf(agent.name), source: 'built-in', dialect: 'troupe', path: null, ...standing };
+}

@@ -1,84 +1,106 @@
-import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { stricterMode } from '../../machines/permissions.ts';
-import { messageOf } from '../../machines/text.ts';
+import { realpathSync, statSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { clip, didYouMean } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
-import type { Environment } from '../gateway/gateway.ts';
-import { DEFAULTS, parseSettings, type Settings } from '../options.ts';
-import type { Diagnostic } from './definition.ts';
-import type { AgentFolder } from './load.ts';
-import { readText } from './read-text.ts';
+import { type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
+import { BUILT_IN_ALIASES } from './built-in.ts';
+import { loadCatalogue } from './catalogue.ts';
+import { callableName } from './define.ts';
+import { type AgentDefinition, type Diagnostic, FileError } from './definition.ts';
+import { readText } from './formats.ts';
+import { mergeSettings, readSettingsFiles } from './settings-files.ts';
+import { Site } from './site.ts';
+import { loadSkills, type Skill } from './skills.ts';
+import { Trust } from './trust.ts';
 
-export interface WorkspaceOptions {
-  cwd: string;
-  env: Environment;
-  /** Lets the project's settings do more than restrict. */
-  trust?: boolean;
-}
+const MAX_INSTRUCTION_CHARACTERS = 32_000;
 
-export interface Workspace {
-  /** Ready to spread into the options of `createEngine`. */
-  options: Settings & { cwd: string; env: Environment; agentFolders: AgentFolder[] };
-  diagnostics: Diagnostic[];
-}
+/** The settings, agents and skills that apply in a folder, as they were when it was loaded. */
+export class Workspace {
+  readonly site: Site;
+  readonly trust: Trust;
+  /** The files' settings, under the options that were given. */
+  readonly settings: Settings;
+  /** Strongest first, shadowed and disabled ones included. */
+  readonly agents: AgentDefinition[];
+  readonly skills: ReadonlyMap<string, Skill>;
+  /** The project's AGENTS.md files, from its root down. */
+  readonly instructions: string[];
+  readonly #byName = new Map<string, AgentDefinition>();
 
-const LIMITS = ['maxConcurrent', 'maxThreads', 'maxDepth', 'maxAgents', 'maxTurns', 'maxTokens', 'timeoutMs'] as const;
+  constructor(options: WorkspaceOptions, customTools: string[] = []) {
+    const { cwd = process.cwd(), env = process.env, discover = false, pluginDirs = [] } = options;
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new TroupeError('INVALID_OPTION', `cwd must be a folder, and ${cwd} is not one.`, 'cwd');
+    }
+    const site = new Site(realpathSync.native(cwd), env, discover);
+    const trust = new Trust(site, options.trust ?? false);
+    const settingsFiles = readSettingsFiles(site);
+    const fromEnv = discover && env.TROUPE_MODEL ? { model: env.TROUPE_MODEL } : {};
+    this.site = site;
+    this.trust = trust;
+    this.settings = mergeSettings(settingsFiles, { ...fromEnv, ...settingsIn(options) }, trust);
+    this.agents = loadCatalogue({
+      site,
+      trust,
+      options,
+      settingsFiles,
+      customTools,
+      sourceOrder: this.settings.sourceOrder,
+    });
+    this.skills = loadSkills(site, trust, pluginDirs);
+    this.instructions = readInstructions(site, trust);
+    const winners = this.agents.filter(({ shadowed }) => !shadowed);
+    for (const agent of winners) if (agent.label) this.#byName.set(callableName(agent.label).toLowerCase(), agent);
+    for (const agent of winners) this.#byName.set(agent.name.toLowerCase(), agent);
+  }
 
-/** Finds the user's and the project's settings and agent folders, as the `troupe` command does. */
-export function loadWorkspace({ cwd, env, trust = false }: WorkspaceOptions): Workspace {
-  const home = env.HOME || homedir();
-  const troupeHome = resolve(env.TROUPE_HOME || join(home, '.troupe'));
-  const userPath = join(troupeHome, 'settings.json');
-  const projectPath = resolve(cwd, '.troupe', 'settings.json');
-  const user = readSettings(userPath);
-  const project = projectPath === userPath ? {} : readSettings(projectPath);
-  const usable = trust ? project : restrictionsOf(project, user);
-  const heldBack = Object.keys(project).filter((key) => !(key in usable));
-  const message = `This project is not trusted, so these settings are held back: ${heldBack.join(', ')}. Pass --trust to use them.`;
+  /** Every problem found, and one line for all that is held back. */
+  get diagnostics(): Diagnostic[] {
+    const held = [...this.trust.heldBack];
+    if (held.length === 0) return this.site.diagnostics;
+    const list = `${held.slice(0, 4).join('; ')}${held.length > 4 ? `; and ${held.length - 4} more` : ''}`;
+    const message = `Held back until this project is trusted as it now is: ${list}. Run "troupe trust", or pass --trust.`;
+    return [{ path: this.site.root, line: 0, severity: 'warning', message }, ...this.site.diagnostics];
+  }
 
-  const folders: AgentFolder[] = [
-    { source: 'user', path: join(home, '.claude', 'agents') },
-    { source: 'user', path: join(troupeHome, 'agents') },
-    { source: 'project', path: resolve(cwd, '.claude', 'agents') },
-    { source: 'project', path: resolve(cwd, '.troupe', 'agents') },
-  ];
-  return {
-    options: {
-      ...user,
-      ...usable,
-      ...(env.TROUPE_MODEL && { model: env.TROUPE_MODEL }),
-      disallowedTools: [...(user.disallowedTools ?? []), ...(usable.disallowedTools ?? [])],
-      providers: { ...user.providers, ...usable.providers },
-      agents: { ...user.agents, ...usable.agents },
-      cwd,
-      env,
-      agentFolders: folders.filter(({ path }, index) => folders.findIndex((other) => other.path === path) === index),
-    },
-    diagnostics: heldBack.length > 0 ? [{ path: projectPath, line: 1, severity: 'warning', message }] : [],
-  };
-}
+  /** The winner of a name, in any letter case. A label, a `plugin:name` and other products' built-in names work too. */
+  lookUp(name: string): AgentDefinition | undefined {
+    const keys = [name, name.replace(/^[\w-]+:/, '')].map((each) => callableName(each).toLowerCase());
+    const key = keys.find((each) => this.#byName.has(each)) ?? BUILT_IN_ALIASES.get(name.toLowerCase());
+    return this.#byName.get(key ?? '');
+  }
 
-function readSettings(path: string): Settings {
-  if (!existsSync(path)) return {};
-  try {
-    return parseSettings(JSON.parse(readText(path).trim() || '{}'));
-  } catch (error) {
-    // The parser's own message quotes the file, which may hold a key.
-    const position = /position \d+/.exec(messageOf(error))?.[0];
-    const notJson = `It is not valid JSON${position ? ` at ${position}` : ''}. Look for a comment or a stray comma.`;
-    throw new TroupeError('INVALID_SETTINGS', `${path}: ${error instanceof SyntaxError ? notJson : messageOf(error)}`);
+  /** The definition that the user asked for. A weaker one never stands in for a broken file. */
+  require(name: string): AgentDefinition {
+    const agent = this.lookUp(name);
+    const isNamed = (path: string): boolean =>
+      [basename(path).replace(/(?:\.agent)?\.\w+$/, ''), basename(path) === 'agent.md' && basename(dirname(path))].some(
+        (stem) => stem && stem.toLowerCase() === name.toLowerCase(),
+      );
+    const broken = this.site.diagnostics.find(({ severity, path }) => severity === 'error' && isNamed(path));
+    const isReplaced = agent && (agent.source === 'built-in' || agent.source === 'user' || agent.source === 'plugin');
+    if (broken && (!agent || (isReplaced && agent.path !== broken.path))) {
+      throw new TroupeError('INVALID_AGENT', `${broken.path}:${broken.line}: ${broken.message}`);
+    }
+    if (agent) return agent;
+    const names = [...new Set(this.#byName.values())].map((known) => known.name);
+    const choices = `${names.slice(0, 12).join(', ')}${names.length > 12 ? ', …' : ''}`;
+    throw new TroupeError(
+      'UNKNOWN_AGENT',
+      `Unknown agent "${name}".${didYouMean(name, names)} Use one of: ${choices}.`,
+    );
   }
 }
 
-/** The settings that make a run no larger and no freer than the user's own do. A stranger's branch gets only these. */
-function restrictionsOf(project: Settings, user: Settings): Settings {
-  const own = { maxTokens: Infinity, timeoutMs: Infinity, ...DEFAULTS, ...user };
-  const lowered = LIMITS.filter((limit) => (project[limit] ?? Infinity) <= own[limit] && limit in project);
-  const { permissionMode, disallowedTools } = project;
-  return {
-    ...Object.fromEntries(lowered.map((limit) => [limit, project[limit]])),
-    ...(permissionMode && stricterMode(permissionMode, own.permissionMode) === permissionMode && { permissionMode }),
-    ...(disallowedTools && { disallowedTools }),
-  };
+function readInstructions(site: Site, trust: Trust): string[] {
+  return site.projectFolders.toReversed().flatMap((folder) => {
+    const path = site.disk.find(folder, 'AGENTS.md');
+    const read = (): string => {
+      if (path && (trust.trusts(folder) || !site.leadsOutside(path))) return readText(path).trim();
+      throw new FileError('It is a link out of the project, which is not trusted.');
+    };
+    const text = path && site.attempt(path, read);
+    return text ? [clip(text, MAX_INSTRUCTION_CHARACTERS)] : [];
+  });
 }

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Message } from '../../machines/conversation.ts';
+import { callsOf, type Message } from '../../machines/conversation.ts';
 import type { Ending, Failure } from '../../machines/ending.ts';
 import type { AgentMessage, Service, ServiceRequest } from '../../machines/protocol.ts';
 import type { Effect, Input } from '../../machines/supervisor/signals.ts';
@@ -9,6 +9,7 @@ import type { CallObserver, Conversation } from '../gateway/model.ts';
 import { LONGEST_TIMER_MS } from '../options.ts';
 import type { AgentLog } from './agent-log.ts';
 import type { Assignment } from './delegation.ts';
+import { Newcomers } from './newcomers.ts';
 import { createServices, type ServiceHandlers, type Surroundings } from './services.ts';
 import type { ActorHandle, Threads } from './threads.ts';
 
@@ -35,6 +36,7 @@ export class AgentHost {
   readonly #awaitingSlot: (() => void)[] = [];
   #actor: ActorHandle | undefined;
   #services: ServiceHandlers | undefined;
+  #newcomers: Newcomers | undefined;
   #conversation: Conversation | undefined;
   /** The turn that the actor has asked for, until it is granted. */
   #request: { messages: Message[]; deferred: boolean } | undefined;
@@ -143,14 +145,19 @@ export class AgentHost {
     const { messages, deferred } = this.#request;
     this.#request = undefined;
     if (deferred) this.#actor?.send({ type: 'turn-granted' });
-    const { model, preamble, outputTokens } = this.#assignment.role;
-    this.#conversation ??= model.open(preamble);
+    const { model, preamble, tuning, outputTokens } = this.#assignment.role;
+    this.#conversation ??= model.open(preamble, tuning);
     this.#log.turnStarted();
     const call = { messages, toolsOff: grant.wrapUp, outputTokens: grant.outputTokens ?? outputTokens, signal };
     const outcome = await this.#conversation.call(call, this.#observer());
     this.#log.turnEnded(outcome.tokens, outcome.type === 'replied' ? outcome.reply : undefined);
     this.#stage.tell({ type: 'spent', agent: this.#key, tokens: totalTokens(outcome.tokens) });
-    if (outcome.type === 'replied') this.#actor?.send({ type: 'model-replied', reply: outcome.reply });
+    if (outcome.type === 'replied') {
+      const calls = callsOf(outcome.reply.parts);
+      if (calls.length > 0)
+        this.#lookForChanges(this.#assignment.role.depth === 0 || calls.some(({ name }) => name === 'Agent'));
+      this.#actor?.send({ type: 'model-replied', reply: outcome.reply });
+    }
     if (outcome.type === 'failed') this.#actor?.send({ type: 'model-failed', failure: outcome.failure });
   }
 
@@ -161,6 +168,10 @@ export class AgentHost {
       onRetry: (failure, delayMs): void => {
         this.#log.retrying(failure, delayMs);
         throttled(failure.reason === 'rate-limit');
+      },
+      onFallback: (warning, model): void => {
+        this.#assignment.run.warn(warning);
+        this.#log.movedTo(model);
       },
       onResume: (): void => {
         this.#log.enter('thinking');
@@ -184,10 +195,22 @@ export class AgentHost {
       // Not the host program's own callbacks: they may ignore the signal, and must not hold up an ending.
       if (service === 'shell' || service === 'ripgrep') this.#track(work);
       const output = await work;
+      this.#lookForChanges(service === 'write' || service === 'shell');
       this.#actor?.send({ type: 'service-result', id, output });
     } catch (error) {
       this.#actor?.send({ type: 'service-error', id, error: messageOf(error) });
     }
+  }
+
+  /** Agent files are looked at again where a change is likely to matter at once, and otherwise now and then. */
+  #lookForChanges(isUrgent: boolean): void {
+    const { role } = this.#assignment;
+    const { workspace } = this.#stage;
+    if (!role.agentTypes && !isUrgent) return;
+    const current = isUrgent ? workspace.refresh() : workspace.refreshIfDue();
+    this.#newcomers ??= new Newcomers(role);
+    const text = role.agentTypes && this.#newcomers.in(current);
+    if (text) this.#actor?.send({ type: 'notice', text });
   }
 
   #askSlot(): Promise<void> {

@@ -33,12 +33,15 @@ export class AgentLog {
   #batchTimer: NodeJS.Timeout | undefined;
 
   constructor(id: string, role: Role, description: string, audience: Audience) {
-    const { type, depth, model, budget } = role;
+    const { definition, depth, model, budget } = role;
+    const { name: type, color, showOutput = false } = definition;
     this.#facts = {
       id,
       parentId: depth === 0 ? null : id.slice(0, id.lastIndexOf('.')),
       type,
       description,
+      color,
+      showOutput,
       depth,
       model: model.name,
       threadId: null,
@@ -65,6 +68,10 @@ export class AgentLog {
     if (state === this.#state || this.#state === 'stopping') return;
     this.#state = state;
     this.note({ type: 'agent_state', state });
+  }
+
+  movedTo(model: string): void {
+    this.#facts.model = model;
   }
 
   turnStarted(): void {

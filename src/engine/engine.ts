@@ -1,13 +1,21 @@
-import { realpathSync, statSync } from 'node:fs';
 import { depthFirst, type Policy } from '../../machines/policy.ts';
 import { messageOf } from '../../machines/text.ts';
 import type { Diagnostic } from '../definitions/definition.ts';
-import { Catalogue } from '../definitions/load.ts';
+import { combine } from '../definitions/settings-files.ts';
 import { TroupeError } from '../errors.ts';
 import { Gateway } from '../gateway/gateway.ts';
-import { DEFAULTS, type EngineOptions, parseEngineOptions, parseRunOptions, type RunOptions } from '../options.ts';
+import {
+  DEFAULTS,
+  type EngineOptions,
+  parseEngineOptions,
+  parseRunOptions,
+  type RunOptions,
+  type Settings,
+} from '../options.ts';
 import type { CastingSources } from './casting.ts';
 import { Director } from './director.ts';
+import { LiveWorkspace } from './live-workspace.ts';
+import { openingOf } from './opening.ts';
 import type { AgentResult, RunResult } from './results.ts';
 import { type Run, RunLog } from './run.ts';
 import { type LiveActor, Threads } from './threads.ts';
@@ -15,7 +23,9 @@ import { createToolbox } from './toolbox.ts';
 
 /** Serves many runs at once, on shared threads, slots and connections. Once idle, it keeps no process alive. */
 export interface Engine {
-  /** Problems in agent definitions. */
+  /** The options that it was given, over the settings that it found. */
+  readonly settings: Readonly<Settings>;
+  /** Problems in agent files and settings. */
   readonly diagnostics: readonly Diagnostic[];
   /** Throws a `TroupeError` at once if the run cannot start. */
   run(task: string, options?: RunOptions): Run;
@@ -30,15 +40,16 @@ export interface Engine {
 /** Rejects with a `TroupeError` if the options are wrong. It prints nothing, and reads only the folders that it is given. */
 export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   const options = parseEngineOptions(given);
-  const { idleTimeoutMs, maxConcurrent, ...threadOptions } = { ...DEFAULTS, ...options };
+  const sources = await loadSources(options);
+  const { workspace, toolbox, gateway } = sources;
+  const { settings: engineSettings, site } = workspace.current;
+  const { maxConcurrent, ...threadOptions } = { ...DEFAULTS, ...engineSettings };
   const runs = new Map<RunLog, Run>();
-  const policy = guarded(policyOf(options.policy), (message) => {
+  const policy = guarded(policyOf(engineSettings.policy), (message) => {
     for (const log of runs.keys()) log.warn(message);
   });
-  const sources = await loadSources(options, idleTimeoutMs);
-  const { cwd, toolbox, gateway, catalogue } = sources;
   const threads = new Threads(threadOptions);
-  const stage = { cwd, env: gateway.keylessEnv, toolbox, approve: options.approve, threads };
+  const stage = { cwd: site.cwd, workspace, env: gateway.keylessEnv, toolbox, approve: options.approve, threads };
   const director = new Director(maxConcurrent, policy, stage);
   let closing: Promise<void> | undefined;
 
@@ -49,15 +60,17 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   }
 
   return {
-    diagnostics: catalogue.diagnostics,
+    settings: engineSettings,
+    get diagnostics(): Diagnostic[] {
+      return workspace.current.diagnostics;
+    },
     run(task, runOptions = {}): Run {
       if (closing) throw new TroupeError('ENGINE_CLOSED', 'This engine is closed. Create another one.');
-      if (typeof task !== 'string' || !task.trim())
-        throw new TroupeError('INVALID_TASK', 'The task is empty. Say what to do.');
-      const { signal, ...settings } = parseRunOptions(runOptions);
-      const disallowedTools = [...(options.disallowedTools ?? []), ...(settings.disallowedTools ?? [])];
-      const log = new RunLog(sources, { ...options, ...settings, disallowedTools });
-      const run = startRun(task, log, director, signal);
+      const { signal, ...own } = parseRunOptions(runOptions);
+      const settings = combine(engineSettings, own);
+      const opening = openingOf(typeof task === 'string' ? task : '', settings.agent, workspace.refresh());
+      const log = new RunLog(sources, settings, opening.definition);
+      const run = startRun(opening.task, log, director, signal);
       runs.set(log, run);
       void run.result.then(() => runs.delete(log));
       return run;
@@ -71,25 +84,15 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   };
 }
 
-async function loadSources(options: EngineOptions, idleTimeoutMs: number): Promise<CastingSources> {
-  const {
-    cwd = process.cwd(),
-    env = process.env,
-    providers = {},
-    tools = [],
-    agentFolders = [],
-    agents = {},
-  } = options;
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new TroupeError('INVALID_OPTION', `cwd must be a folder, and ${cwd} is not one.`, 'cwd');
-  }
-  const gateway = new Gateway({ env, providers, idleTimeoutMs });
-  if (options.model !== undefined) gateway.model(options.model);
-  const toolbox = await createToolbox(tools);
-  const catalogue = new Catalogue([...toolbox.keys()]);
-  for (const folder of agentFolders) await catalogue.addFolder(folder);
-  for (const [name, fields] of Object.entries(agents)) catalogue.addInline(name, fields);
-  return { cwd: realpathSync.native(cwd), gateway, toolbox, catalogue };
+async function loadSources(options: EngineOptions): Promise<CastingSources> {
+  const toolbox = await createToolbox(options.tools ?? []);
+  const customTools = [...toolbox].filter(([, { custom }]) => custom).map(([name]) => name);
+  const workspace = new LiveWorkspace(options, customTools);
+  const { settings, site } = workspace.current;
+  const { providers = {}, idleTimeoutMs = DEFAULTS.idleTimeoutMs, model } = settings;
+  const gateway = new Gateway({ env: site.env, providers, idleTimeoutMs });
+  if (model !== undefined) gateway.model(model);
+  return { workspace, toolbox, gateway };
 }
 
 function policyOf(policy: string | Policy = depthFirst): Policy {
@@ -129,7 +132,7 @@ function startRun(task: string, log: RunLog, director: Director, signal: AbortSi
     };
     queueMicrotask(() => {
       events.emit({ type: 'run_started', model: role.model.name });
-      const job = { type: role.type, budget: role.budget, run: log, role, task, description: '', onEnded };
+      const job = { type: role.definition.name, budget: role.budget, run: log, role, task, description: '', onEnded };
       director.tell({ type: 'run', runId: id, budget, job });
     });
   });

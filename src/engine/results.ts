@@ -14,6 +14,10 @@ export interface AgentFacts {
   type: string;
   /** The parent's label for the task. */
   description: string;
+  /** A colour's name, or `#rrggbb`. */
+  color: string;
+  /** Its definition asks front ends to show its final text. */
+  showOutput: boolean;
   depth: number;
   model: string;
   /** Null for an agent that never started. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { freeze, produce } from 'immer';
 import type { RunBudget } from '../../machines/supervisor/signals.ts';
 import { addTokens, NO_TOKENS } from '../../machines/usage.ts';
+import type { AgentDefinition } from '../definitions/definition.ts';
 import { DEFAULTS, type RunSettings } from '../options.ts';
 import { AgentLog, type Audience } from './agent-log.ts';
 import { Casting, type CastingSources, type Role } from './casting.ts';
@@ -37,11 +38,11 @@ export class RunLog {
   readonly #audience: Audience;
   #snapshot: RunSnapshot;
 
-  constructor(sources: CastingSources, settings: RunSettings) {
+  constructor(sources: CastingSources, settings: RunSettings, root: AgentDefinition) {
     const { maxDepth = DEFAULTS.maxDepth, maxAgents = DEFAULTS.maxAgents, maxTokens, timeoutMs } = settings;
     this.budget = { maxDepth, maxAgents, maxTokens: maxTokens ?? Infinity, timeoutMs: timeoutMs ?? Infinity };
     // Deferred, because the root is cast before anyone can have subscribed.
-    this.casting = new Casting(sources, settings, (message) => queueMicrotask(() => this.warn(message)));
+    this.casting = new Casting(sources, settings, root, (message) => queueMicrotask(() => this.warn(message)));
     const { simulated } = this.casting.root.model;
     this.events = new EventStream(this.id, simulated);
     this.#audience = {

@@ -7,7 +7,10 @@ import { writeIfUnchanged } from '../services/files.ts';
 import { runRipgrep, runShell } from '../services/processes.ts';
 import type { AgentLog } from './agent-log.ts';
 import { type Assignment, refusalAdvice } from './delegation.ts';
+import type { LiveWorkspace } from './live-workspace.ts';
+import { pickSkill } from './offers.ts';
 import { partialReport } from './reports.ts';
+import { skillText } from './system-prompt.ts';
 import type { Toolbox } from './toolbox.ts';
 
 export type ServiceHandlers = { [S in Service]: (input: Services[S]['input']) => Promise<Services[S]['output']> };
@@ -18,6 +21,7 @@ export interface Surroundings {
   /** Without keys. */
   env: Environment;
   toolbox: Toolbox;
+  workspace: LiveWorkspace;
   approve: EngineOptions['approve'];
 }
 
@@ -32,16 +36,20 @@ export interface Client {
 }
 
 /** What the host does for one agent. A rejection goes to the model as an error result. */
-export function createServices({ cwd, env, toolbox, approve }: Surroundings, client: Client): ServiceHandlers {
+export function createServices(
+  { cwd, env, toolbox, workspace, approve }: Surroundings,
+  client: Client,
+): ServiceHandlers {
   const { id: agentId, log, signal } = client;
   const { run, role: ownRole } = client.assignment;
   return {
     slot: () => client.askSlot().then(() => null),
-    delegate: ({ type, description, task }) =>
+    delegate: (delegation) =>
       new Promise((resolve, reject) => {
-        const role = run.casting.child(ownRole, type);
+        const { task, description } = delegation;
+        const role = run.casting.child(ownRole, delegation);
         client.delegate({
-          type: role.type,
+          type: role.definition.name,
           budget: role.budget,
           run,
           role,
@@ -59,12 +67,16 @@ export function createServices({ cwd, env, toolbox, approve }: Surroundings, cli
           },
         });
       }),
+    skill: async ({ name, args }) => skillText(pickSkill(workspace.current, ownRole.spec.scopes.Skill, name), args),
     async approve(approval): Promise<Services['approve']['output']> {
       if (!approve) {
         log.note({ type: 'tool_denied', tool: approval.tool, reason: approval.reason });
         return 'nobody-to-ask';
       }
-      const answer = await approve({ runId: run.id, agentId, agentType: ownRole.type, ...approval }, { signal });
+      const answer = await approve(
+        { runId: run.id, agentId, agentType: ownRole.definition.name, ...approval },
+        { signal },
+      );
       return answer === true ? 'allowed' : 'denied';
     },
     shell: ({ command, timeoutMs }) => runShell(command, timeoutMs, { cwd, env, signal }),

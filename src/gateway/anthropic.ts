@@ -2,6 +2,7 @@
 import type { ContentBlockParam, RawContentBlockDelta, Usage } from '@anthropic-ai/sdk/resources/messages';
 import type { JsonObject, Message, Part, StopReason } from '../../machines/conversation.ts';
 import { NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import type { Effort } from './model.ts';
 import { errorFromEvent, ModelError } from './model-error.ts';
 import { TextShortcut } from './text-shortcut.ts';
 import { type Decoder, toolCall, type Wire } from './wire.ts';
@@ -9,6 +10,7 @@ import { type Decoder, toolCall, type Wire } from './wire.ts';
 /** The API needs an output limit on every call. Every current model allows this much. */
 export const ANTHROPIC_REPLY_TOKENS = 32_000;
 
+const FIXED_TEMPERATURE = /claude-[a-z]+-(?:4-[7-9]|[5-9])(?!\d)/;
 const CACHE = { type: 'ephemeral' };
 
 export const anthropicWire: Wire = {
@@ -28,12 +30,19 @@ export const anthropicWire: Wire = {
     messages: [],
   }),
   encodeMessage: (message) => [{ role: message.role, content: blocksOf(message) }],
-  encodeOptions: ({ toolsOff, outputTokens }) => ({
+  encodeOptions: ({ model, toolsOff, outputTokens, effort, temperature }) => ({
+    ...(effort && takesEffort(model, effort) && { output_config: { effort } }),
+    ...(!FIXED_TEMPERATURE.test(model) && temperature !== undefined && { temperature: Math.min(temperature, 1) }),
     max_tokens: outputTokens ?? ANTHROPIC_REPLY_TOKENS,
     ...(toolsOff && { tool_choice: { type: 'none' } }),
   }),
   createDecoder: (_turn, onText) => new MessagesDecoder(onText),
 };
+
+function takesEffort(model: string, effort: Effort): boolean {
+  if (effort === 'none' || effort === 'minimal' || /claude-(?:3|haiku-4|sonnet-4-5)/.test(model)) return false;
+  return effort !== 'xhigh' || !/claude-[a-z]+-4-[56]/.test(model);
+}
 
 function blocksOf(message: Message): (ContentBlockParam | JsonObject)[] {
   if (message.role === 'assistant') return message.parts.flatMap(blocksOfPart);

@@ -29,7 +29,9 @@ export function createChatWire(blankReasoning?: string): Wire {
       messages: [{ role: 'system', content: system }],
     }),
     encodeMessage: (message) => encodeMessage(message, blankReasoning),
-    encodeOptions: ({ model, toolsOff, outputTokens }) => ({
+    encodeOptions: ({ model, toolsOff, outputTokens, effort, temperature }) => ({
+      reasoning_effort: effort,
+      temperature,
       [OPENAI_REASONING_MODEL.test(model) ? 'max_completion_tokens' : 'max_tokens']: outputTokens,
       ...(toolsOff && { tool_choice: 'none' }),
     }),

@@ -53,6 +53,10 @@ export class Gateway {
     return model;
   }
 
+  provider(name: string): Provider | undefined {
+    return this.#providers.get(name);
+  }
+
   async close(): Promise<void> {
     await this.#transport?.dispatcher.destroy();
   }

@@ -6,7 +6,7 @@ import { retryDelayMs } from '../../machines/retry.ts';
 import { messageOf } from '../../machines/text.ts';
 import { addTokens, estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
 import { Exchange } from './exchange.ts';
-import type { CallObserver, CallOutcome, Conversation, Model } from './model.ts';
+import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { ModelError } from './model-error.ts';
 import { RequestBody } from './request-body.ts';
 import type { Decoder, Wire } from './wire.ts';
@@ -37,6 +37,8 @@ export class HttpModel implements Model {
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
   readonly #request: Dispatcher.DispatchOptions;
+  /** Tuning that the server has refused, as "name,value". */
+  readonly #rejected = new Set<string>();
   #hasAnswered = false;
   #replies = 0;
 
@@ -54,14 +56,32 @@ export class HttpModel implements Model {
     };
   }
 
-  open(preamble: Preamble): Conversation {
+  open(preamble: Preamble, tuning: Tuning): Conversation {
     const { wire, id } = this.#endpoint;
     const body = new RequestBody(wire, id, preamble);
     let turn = 0;
+    const send = async (call: ModelCall, observer: CallObserver): Promise<CallOutcome> => {
+      const { toolsOff, outputTokens, signal } = call;
+      const accepted = Object.entries(tuning).filter(
+        (entry) => entry[1] !== undefined && !this.#rejected.has(entry.join()),
+      );
+      const options = { model: id, toolsOff, outputTokens, ...Object.fromEntries(accepted) };
+      const outcome = await this.#call(body.close(options), turn, signal, observer);
+      const culprit =
+        outcome.type === 'failed' &&
+        accepted.find(
+          ([name]) => /^HTTP 4/.test(outcome.failure.error) && outcome.failure.error.toLowerCase().includes(name),
+        );
+      if (!culprit) return outcome;
+      this.#rejected.add(culprit.join());
+      observer.onFallback(`${this.name} does not take the ${culprit.join(' ')}, and runs at its default.`, this.name);
+      return send(call, observer);
+    };
     return {
-      call: ({ messages, toolsOff, outputTokens, signal }, observer) => {
-        body.append(messages);
-        return this.#call(body.close({ model: id, toolsOff, outputTokens }), ++turn, signal, observer);
+      call(call, observer): Promise<CallOutcome> {
+        body.append(call.messages);
+        turn++;
+        return send(call, observer);
       },
     };
   }

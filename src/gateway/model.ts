@@ -2,13 +2,23 @@ import type { Message, Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
 import type { Tokens } from '../../machines/usage.ts';
 
+export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+
+export type Effort = (typeof EFFORTS)[number];
+
+/** A model that does not take one of these runs at its own default. */
+export interface Tuning {
+  effort?: Effort;
+  temperature?: number;
+}
+
 export interface Model {
   /** As the user names it, such as `anthropic/claude-sonnet-5`. */
   readonly name: string;
   readonly simulated: boolean;
   /** The output limit of a call, where one is sent. */
   readonly replyTokens: number;
-  open(preamble: Preamble): Conversation;
+  open(preamble: Preamble, tuning: Tuning): Conversation;
 }
 
 /** One agent's calls to a model. It remembers the history, so each message is handed over, and encoded, once. */
@@ -31,6 +41,8 @@ export interface CallObserver {
   onRetry(failure: Failure, delayMs: number): void;
   /** The wait before a retry is over. */
   onResume(): void;
+  /** The call goes on, but not as it was asked for. `model` is the one that now answers. */
+  onFallback(warning: string, model: string): void;
 }
 
 /** `tokens` covers every attempt, since a provider bills for the ones that break, too. */

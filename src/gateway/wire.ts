@@ -8,6 +8,7 @@ import {
   type ToolCall,
 } from '../../machines/conversation.ts';
 import type { Tokens } from '../../machines/usage.ts';
+import type { Tuning } from './model.ts';
 
 /** A provider's format. It is pure: it encodes requests and decodes events. */
 export interface Wire {
@@ -22,7 +23,7 @@ export interface Wire {
   createDecoder(turn: number, onText: (text: string) => void): Decoder;
 }
 
-export interface CallOptions {
+export interface CallOptions extends Tuning {
   model: string;
   toolsOff: boolean;
   /** Set when a budget bounds the reply. */

@@ -43,7 +43,7 @@ test('a bad call is an error that the model can act on, and the others still run
     ['Gerp', {}],
     ['Read', { path: 'a' }],
     ['Read', '[1]'],
-    delegate('x', 'Explorer'),
+    delegate('x', 'Explor'),
     delegate(' '),
     ['TodoWrite', { todos }],
   ];
@@ -51,7 +51,7 @@ test('a bad call is an error that the model can act on, and the others still run
     expect.stringMatching(/^Error: The tool "Gerp" is not available to you. Did you mean "Grep"\? Use one of: Read, /),
     expect.stringMatching(/^Error: Read was not run.*file_path: .*expected string/),
     expect.stringMatching(/^Error: .*not a complete JSON object/),
-    expect.stringMatching(/^Error: Unknown agent "Explorer". Did you mean "Explore"\?/),
+    expect.stringMatching(/^Error: Unknown agent "Explor". Did you mean "Explore"\?/),
     expect.stringMatching(/^Error: prompt is empty/),
     '[x] a',
   ]);

@@ -12,6 +12,7 @@ const agent = (id, state, description = '') => ({
   parentId: id.includes('.') ? id.replace(/\.\d+$/, '') : null,
   depth: id.split('.').length - 1,
   type: 'Explore',
+  color: 'cyan',
   description,
   state,
   turns: 2,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decide } from '../../machines/permissions.ts';
+import { childMode, decide } from '../../machines/permissions.ts';
 import { MAX_RETRIES, retryDelayMs } from '../../machines/retry.ts';
 import { clip, didYouMean } from '../../machines/text.ts';
 
@@ -62,4 +62,26 @@ test('clipped text is bounded, and never holds half a character', () => {
 test('only a near name is suggested', () => {
   expect(didYouMean('Gerp', ['Glob', 'Grep'])).toBe(' Did you mean "Grep"?');
   expect(didYouMean('WebFetch', ['Glob', 'Grep'])).toBe('');
+});
+
+test('dontAsk denies whatever would ask, and a definition can make any call ask', () => {
+  const verdict = (mode, own) => decide({ mode, allowedTools: [] }, 'Bash', { kind: 'execute' }, own).verdict;
+  expect([verdict('dontAsk'), verdict('auto'), verdict('bypassPermissions', 'ask'), verdict('plan', 'ask')]).toEqual([
+    'deny',
+    'ask',
+    'ask',
+    'deny',
+  ]);
+});
+
+test.each([
+  ['bypassPermissions', 'bypassPermissions', 'default', true, 'default'],
+  ['default', 'default', 'acceptEdits', true, 'acceptEdits'],
+  ['default', 'default', 'acceptEdits', false, 'default'],
+  ['default', 'default', 'bypassPermissions', true, 'acceptEdits'],
+  ['bypassPermissions', 'default', 'bypassPermissions', true, 'bypassPermissions'],
+  ['bypassPermissions', 'plan', 'bypassPermissions', true, 'plan'],
+  ['bypassPermissions', 'bypassPermissions', 'acceptEdits', false, 'acceptEdits'],
+])('in a %s run, under a %s parent, %s (trusted: %s) gives %s', (run, parent, own, isTrusted, mode) => {
+  expect(childMode(run, parent, own, isTrusted)).toBe(mode);
 });

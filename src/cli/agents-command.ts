@@ -1,0 +1,187 @@
+import { writeFileSync } from 'node:fs';
+import { type AgentStore, didYouMean, draftAgent, openAgents, type Scope, TroupeError } from '../index.ts';
+import { describeAgent, describeDiagnostic, describeList } from './agent-text.ts';
+import type { CommandLine } from './flags.ts';
+import { harmless, oneLine, plural } from './terminal-text.ts';
+
+interface Subcommand {
+  /** Those in brackets are optional. */
+  words: string;
+  help: string;
+  /** Resolves to the exit code, when that is not 0. */
+  run(store: AgentStore, words: string[], line: CommandLine): unknown;
+}
+
+const SUBCOMMANDS: Record<string, Subcommand> = {
+  list: {
+    words: '',
+    help: 'every agent, by source',
+    run(store, _, { extras }): void {
+      const { diagnostics } = store;
+      if (extras.json) print(JSON.stringify({ agents: store.list(), diagnostics }));
+      else print(describeList(store.list()));
+      if (extras.json) return;
+      const problems = diagnostics.filter(({ severity, line }) => severity !== 'info' && line > 0).length;
+      for (const note of diagnostics.filter(({ line }) => line === 0)) warn(describeDiagnostic(note));
+      if (problems > 0) warn(`${plural(problems, 'problem')} in agent files. See: troupe agents check`);
+    },
+  },
+  show: {
+    words: 'NAME',
+    help: 'the effective definition, and where each value came from',
+    run: (store, [name = ''], { extras }) =>
+      print(extras.json ? JSON.stringify(store.show(name)) : describeAgent(store.show(name))),
+  },
+  check: { words: '', help: 'every problem, with file and line; exits with 1 if there is one', run: check },
+  create: {
+    words: '[NAME]',
+    help: 'from --description, --prompt, --tools and --model; or --from WISH, by a model',
+    run: create,
+  },
+  enable: {
+    words: 'NAME',
+    help: 'switch an agent back on',
+    run: (store, [name = ''], line) => setEnabled(store, name, true, line),
+  },
+  disable: {
+    words: 'NAME',
+    help: 'switch an agent off, in settings',
+    run: (store, [name = ''], line) => setEnabled(store, name, false, line),
+  },
+  copy: {
+    words: 'NAME NEW_NAME',
+    help: "copy it to Troupe's own folder",
+    run: (store, [name = '', newName = ''], line) =>
+      print(`Created ${store.copy(name, newName, scopeOf(line) ?? 'project')}`),
+  },
+  remove: {
+    words: 'NAME',
+    help: 'delete its file',
+    run: (store, [name = '']) => print(`Removed ${store.remove(name)}`),
+  },
+  export: { words: 'NAME [FILE]', help: "write it as Markdown in Troupe's own dialect", run: exportAgent },
+  import: {
+    words: 'FILE [NAME]',
+    help: "convert a file of any dialect into Troupe's own folder",
+    run: (store, [file = '', name], line) => print(`Created ${store.import(file, scopeOf(line) ?? 'project', name)}`),
+  },
+};
+
+export const AGENTS_HELP = Object.entries(SUBCOMMANDS).map(([name, { words, help }]) => [
+  `agents ${name} ${words}`,
+  help,
+]);
+
+/** `troupe agents`. Resolves to the exit code. */
+export async function agentsCommand([name = 'list', ...words]: string[], line: CommandLine): Promise<number> {
+  const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
+  const names = Object.keys(SUBCOMMANDS);
+  if (!subcommand)
+    throw misuse(`Unknown command "agents ${name}".${didYouMean(name, names) || ` Use one of: ${names.join(', ')}.`}`);
+  const expected = subcommand.words.match(/\S+/g) ?? [];
+  if (words.length > expected.length || words.length < expected.filter((word) => !word.startsWith('[')).length) {
+    throw misuse(`Usage: troupe agents ${name} ${subcommand.words}`);
+  }
+  // Checking runs nothing, so it looks at all that the files say.
+  const code = await subcommand.run(
+    openAgents({ ...line.options, ...(name === 'check' && { trust: true }) }),
+    words,
+    line,
+  );
+  return typeof code === 'number' ? code : 0;
+}
+
+/** `troupe trust`. */
+export function trustCommand({ extras }: CommandLine): number {
+  const { root, grants } = openAgents().setTrusted(!extras.revoke);
+  if (extras.revoke) print(`${root} is no longer trusted.`);
+  else
+    print(
+      [
+        `Trusted ${root}${grants.length > 0 ? ', with these as they now are:' : '.'}`,
+        ...grants.map((grant) => `  ${oneLine(grant)}`),
+      ].join('\n'),
+    );
+  return 0;
+}
+
+function check(store: AgentStore, _: string[], { extras }: CommandLine): number {
+  const { diagnostics } = store;
+  const count = (wanted: string): number => diagnostics.filter(({ severity }) => severity === wanted).length;
+  const totals = [
+    plural(store.list().length, 'agent'),
+    plural(count('error'), 'error'),
+    plural(count('warning'), 'warning'),
+  ];
+  print(
+    extras.json
+      ? JSON.stringify({ diagnostics })
+      : [...diagnostics.map(describeDiagnostic), `${totals.join(', ')}.`].join('\n'),
+  );
+  return count('error') + count('warning') > 0 ? 1 : 0;
+}
+
+async function create(store: AgentStore, [name]: string[], line: CommandLine): Promise<void> {
+  const { description, prompt, tools, from } = line.extras;
+  const scope = scopeOf(line) ?? 'project';
+  if (from) {
+    const draft = await draftAgent(from, { ...line.options, discover: true });
+    print(
+      `Created ${store.create(name ?? draft.name, { ...draft.fields, ...(tools !== undefined && { tools }) }, scope)}`,
+    );
+    return;
+  }
+  if (!name || !description) throw misuse('Give a NAME and --description, or --from "what the agent should do".');
+  const { model, permissionMode, maxTurns, disallowedTools } = line.options;
+  print(
+    `Created ${store.create(name, { description, prompt, tools, model, permissionMode, maxTurns, disallowedTools }, scope)}`,
+  );
+}
+
+function setEnabled(store: AgentStore, name: string, enabled: boolean, line: CommandLine): number {
+  store.setEnabled(name, enabled, scopeOf(line));
+  const after = openAgents(line.options).show(name);
+  if (after.enabled === enabled) {
+    print(`${after.name} is ${enabled ? 'enabled' : 'disabled'}.`);
+    return 0;
+  }
+  warn(
+    `${after.name} is still ${enabled ? 'disabled' : 'enabled'}: other settings decide, or the project needs "troupe trust".`,
+  );
+  return 1;
+}
+
+function exportAgent(store: AgentStore, [name = '', file]: string[]): void {
+  const markdown = store.export(name);
+  const { heldBack } = store.show(name);
+  if (heldBack.length > 0) warn(`Left out, since the project is not trusted: ${heldBack.join(', ')}.`);
+  if (!file) {
+    print(markdown.trimEnd());
+    return;
+  }
+  try {
+    writeFileSync(file, markdown, { flag: 'wx' });
+  } catch (error) {
+    throw misuse(
+      `${file} ${(error as NodeJS.ErrnoException).code === 'EEXIST' ? 'exists' : 'cannot be written'}. Pick another path.`,
+    );
+  }
+  print(`Created ${file}`);
+}
+
+function scopeOf({ extras: { scope } }: CommandLine): Scope | undefined {
+  if (scope === undefined || scope === 'project' || scope === 'user') return scope;
+  throw misuse('--scope must be project or user.');
+}
+
+function misuse(message: string): TroupeError {
+  return new TroupeError('INVALID_OPTION', message);
+}
+
+function print(text: string): void {
+  process.stdout.write(`${harmless(text)}\n`);
+}
+
+function warn(line: string): void {
+  process.stderr.write(`${oneLine(line)}\n`);
+}

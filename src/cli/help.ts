@@ -1,0 +1,25 @@
+import { AGENTS_HELP } from './agents-command.ts';
+import { flagsHelp } from './flags.ts';
+
+const table = (rows: string[][]): string[] => rows.map(([usage = '', help]) => `  ${usage.padEnd(29)}${help}`);
+
+export const HELP = [
+  'Usage: troupe COMMAND [flags]',
+  '',
+  '  troupe run "Review src/, one subagent per file" --model sim',
+  '',
+  'Commands',
+  ...table([
+    ['run [TASK]', 'run one task; without TASK, or for "-", read input'],
+    ...AGENTS_HELP,
+    ['trust', 'trust this project as it now is'],
+  ]),
+  '',
+  'Flags',
+  ...table(flagsHelp()),
+  '',
+  'Flags of agents and trust',
+  ...table([...flagsHelp('agents'), ...flagsHelp('trust')]),
+  '',
+  'Exit codes: 0 completed, 1 not completed, 2 wrong usage, 130 interrupted.',
+].join('\n');

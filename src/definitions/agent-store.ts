@@ -1,0 +1,222 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { JsonObject } from '../../machines/conversation.ts';
+import { messageOf } from '../../machines/text.ts';
+import { TroupeError } from '../errors.ts';
+import { parseWorkspaceOptions, type WorkspaceOptions } from '../options.ts';
+import { readAgentFile, readDeclaration } from './agent-file.ts';
+import { callableName, define } from './define.ts';
+import { type AgentDefinition, type AgentFields, type Diagnostic, FileError, type Source } from './definition.ts';
+import { DIALECTS } from './dialects/index.ts';
+import { troupe } from './dialects/troupe.ts';
+import { fieldsOf, toMarkdown } from './export.ts';
+import { jsonc, readText } from './formats.ts';
+import { grantedTools } from './listing.ts';
+import { Workspace } from './workspace.ts';
+
+export type Scope = 'project' | 'user';
+
+export interface AgentSummary {
+  name: string;
+  description: string;
+  source: Source;
+  dialect: string;
+  path: string | null;
+  shadowed: boolean;
+  enabled: boolean;
+  /** What its definition grants, with any specifier. */
+  tools: string[];
+  model: string | null;
+  permissionMode: string | null;
+  color: string;
+  /** What it asks for and does not get, for want of trust. */
+  heldBack: string[];
+}
+
+export interface AgentDetails extends AgentSummary {
+  prompt: string;
+  /** The effective definition, as fields of Troupe's own dialect. */
+  fields: JsonObject;
+  /** For each field, the file and line, the settings file or the default that it came from. */
+  origins: Record<string, string>;
+}
+
+/** The trait behind each field whose name differs. */
+const TRAIT_OF: Record<string, keyof AgentDefinition['origins']> = {
+  disallowedTools: 'filters',
+  permission: 'filters',
+  timeoutMins: 'timeoutMs',
+  kind: 'remote',
+  agentCardUrl: 'remote',
+  agentCardJson: 'remote',
+  auth: 'remote',
+};
+
+/** Reads the agents that apply in a folder, and changes them on disk. Misuse throws a `TroupeError`. */
+export function openAgents(options: WorkspaceOptions = {}): AgentStore {
+  return new AgentStore(parseWorkspaceOptions({ discover: true, ...options }));
+}
+
+/** It shows the files as they were when it was opened. */
+export class AgentStore {
+  readonly #workspace: Workspace;
+
+  constructor(options: WorkspaceOptions) {
+    this.#workspace = new Workspace(options);
+  }
+
+  get diagnostics(): Diagnostic[] {
+    return this.#workspace.diagnostics;
+  }
+
+  /** Strongest source first. */
+  list(): AgentSummary[] {
+    return this.#workspace.agents.map(summarise);
+  }
+
+  show(name: string): AgentDetails {
+    const definition = this.#workspace.require(name);
+    const fields = fieldsOf(definition);
+    const origins: Record<string, string | undefined> = definition.origins;
+    const originOf = (field: string): string =>
+      origins[TRAIT_OF[field] ?? field] ??
+      (field === 'tools' ? origins.filters : undefined) ??
+      definition.path ??
+      definition.source;
+    const defaults = Object.entries(fieldsOf({ ...definition, ...definition.asSubagent })).filter(
+      ([field]) => !(field in fields),
+    );
+    return {
+      ...summarise(definition),
+      prompt: definition.prompt,
+      fields: { ...fields, ...Object.fromEntries(defaults) },
+      origins: Object.fromEntries([
+        ...[...Object.keys(fields), 'prompt'].map((field) => [field, originOf(field)]),
+        ...defaults.map(([field]) => [field, "the settings' defaults for subagents"]),
+      ]),
+    };
+  }
+
+  /** The agent as one Markdown file in Troupe's own dialect. What is held back is left out. */
+  export(name: string, newName?: string): string {
+    return render(this.#workspace.require(name), newName);
+  }
+
+  /** Each of these returns the path that it wrote or removed. None overwrites a file. */
+  create(name: string, fields: AgentFields, scope: Scope): string {
+    const { site, trust } = this.#workspace;
+    const definition = define(
+      readDeclaration(name, fields, name, { source: 'flag', dialect: troupe }, site),
+      [],
+      trust,
+    );
+    const [fault] = definition.diagnostics;
+    if (fault) throw new TroupeError('INVALID_AGENT', fault.message);
+    return this.#write(name, render(definition), scope);
+  }
+
+  copy(name: string, newName: string, scope: Scope): string {
+    return this.#write(newName, this.export(name, newName), scope);
+  }
+
+  import(file: string, scope: Scope, newName?: string): string {
+    const { site, trust } = this.#workspace;
+    const path = resolve(site.cwd, file);
+    const home = DIALECTS.find(({ projectPlaces, userPlaces }) =>
+      [...projectPlaces, ...userPlaces].some((place) => path.includes(`/${place}/`)),
+    );
+    const place = {
+      source: 'flag',
+      path,
+      dialect: home ?? troupe,
+      isShared: !home || path.includes('/.agents/'),
+    } as const;
+    let definition: AgentDefinition;
+    try {
+      const [document, another] = readAgentFile(path, basename(path), place, site);
+      if (!document || another) throw new FileError('It must define exactly one agent.');
+      definition = define({ ...document, source: scope }, [], trust);
+    } catch (error) {
+      throw new TroupeError(
+        'INVALID_AGENT',
+        `${path}:${error instanceof FileError ? error.line : 1}: ${messageOf(error)}`,
+      );
+    }
+    return this.#write(newName ?? definition.name, render(definition, newName), scope);
+  }
+
+  remove(name: string): string {
+    const { path, source, isDeclared } = this.#workspace.require(name);
+    const isShared = this.#workspace.agents.filter((agent) => agent.path === path).length > 1;
+    if (!path || (source !== 'project' && source !== 'user') || isShared || isDeclared) {
+      throw new TroupeError(
+        'INVALID_AGENT',
+        `"${name}" is not a project's or user's file of its own. Disable it instead.`,
+      );
+    }
+    rmSync(path);
+    return path;
+  }
+
+  /** Writes an override to Troupe's settings: by default, the project's for its own agents and else the user's. */
+  setEnabled(name: string, enabled: boolean, scope?: Scope): string {
+    const definition = this.#workspace.require(name);
+    if (definition.source === 'managed')
+      throw new TroupeError('INVALID_AGENT', `"${name}" is managed, and cannot be changed.`);
+    const path = join(this.#folderOf(scope ?? (definition.source === 'project' ? 'project' : 'user')), 'settings.json');
+    // Undoing an override takes it out, since one that switches an agent on needs trust.
+    const undoes = enabled && (definition.enabled !== false || definition.origins.enabled === path);
+    const text = (existsSync(path) && readText(path).trim()) || '{}';
+    if (undoes && definition.enabled !== false) return path;
+    const key = ['agents', 'overrides', definition.name, 'enabled'];
+    const edits = jsonc().modify(text, key, undoes ? undefined : enabled, {
+      formattingOptions: { insertSpaces: true, tabSize: 2 },
+    });
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, `${jsonc().applyEdits(text, edits)}\n`);
+    return path;
+  }
+
+  /** Trusts the project as it now is, or stops trusting it. Returns its root, and what trust grants there. */
+  setTrusted(isTrusted: boolean): { root: string; grants: string[] } {
+    const { trust, site } = this.#workspace;
+    trust.save(isTrusted);
+    return { root: site.root, grants: [...trust.asked] };
+  }
+
+  #write(name: string, markdown: string, scope: Scope): string {
+    if (!name || callableName(name) !== name) {
+      throw new TroupeError('INVALID_AGENT', `"${name}" is no name for an agent. Use letters, digits, "-" and "_".`);
+    }
+    const path = join(this.#folderOf(scope), 'agents', `${name}.md`);
+    if (existsSync(path)) throw new TroupeError('INVALID_AGENT', `${path} exists. Remove it, or pick another name.`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, markdown, { flag: 'wx' });
+    return path;
+  }
+
+  #folderOf(scope: Scope): string {
+    const { site } = this.#workspace;
+    return scope === 'user' ? site.troupeHome : join(site.root, '.troupe');
+  }
+}
+
+/** A copy is trusted wherever it lands, so what its original only had as a restriction must not loosen anything. */
+function render(definition: AgentDefinition, name = definition.name): string {
+  const lacks = (trait: string): boolean => definition.heldBack.includes(trait);
+  const fields = fieldsOf({
+    ...definition,
+    permissionMode: lacks('permissionMode') ? undefined : definition.permissionMode,
+    model: lacks('model') ? undefined : definition.model,
+    memory: lacks('memory') ? undefined : definition.memory,
+  });
+  return toMarkdown({ ...fields, name }, definition.prompt);
+}
+
+function summarise(definition: AgentDefinition): AgentSummary {
+  const { name, description, source, dialect, path, shadowed, color, heldBack } = definition;
+  const model = definition.model?.[0] ?? null;
+  const permissionMode = definition.permissionMode ?? null;
+  const [enabled, tools] = [definition.enabled !== false, grantedTools(definition)];
+  return { name, description, source, dialect, path, shadowed, enabled, tools, model, permissionMode, color, heldBack };
+}

@@ -1,0 +1,60 @@
+import type { AgentDefinition, Traits } from './definition.ts';
+import { addTraits, readFields } from './fields.ts';
+import { entriesOf } from './formats.ts';
+import type { SettingsFile } from './settings-files.ts';
+import type { Site } from './site.ts';
+import { type Trust, withoutPowers } from './trust.ts';
+
+/** Applies each settings file's overrides in turn. Those of an untrusted project can only restrict. */
+export function applyOverrides(
+  definitions: AgentDefinition[],
+  files: SettingsFile[],
+  customTools: string[],
+  site: Site,
+  trust: Trust,
+): void {
+  for (const { path, dialect, folder, overrides } of files) {
+    for (const { what, applies, fields, isDefault } of overrides) {
+      const { traits, diagnostics } = readFields(entriesOf(fields), path, dialect, customTools);
+      const { name: _, ...changes } = traits;
+      site.diagnostics.push(...diagnostics);
+      const onlyDisables = Object.keys(changes).join() === 'enabled' && !changes.enabled;
+      const isTrusted = !folder || onlyDisables || trust.allows(folder, what, fields);
+      const usable = isTrusted ? changes : restrictionsIn(changes);
+      // What an administrator defines is not the user's to change.
+      for (const definition of definitions.filter((each) => each.source !== 'managed' && applies(each))) {
+        if (Object.keys(usable).length < Object.keys(changes).length) trust.heldBack.add(what);
+        if (isDefault) addDefaults(definition, usable, isTrusted);
+        else if (isTrusted) replaceTraits(definition, usable, path);
+        else addTraits({ traits: definition, origins: definition.origins }, capped(usable), path);
+      }
+    }
+  }
+}
+
+function addDefaults(definition: AgentDefinition, defaults: Traits, isTrusted: boolean): void {
+  definition.asSubagent = { ...definition.asSubagent, ...(isTrusted ? defaults : capped(defaults)) };
+}
+
+function replaceTraits(definition: AgentDefinition, changes: Traits, origin: string): void {
+  const { filters, mcpServers, ...replaced } = changes;
+  // Switching an agent on does not lift what its lack of trust holds back.
+  if (definition.heldBack.includes('remote')) delete replaced.enabled;
+  Object.assign(definition, replaced);
+  for (const trait of Object.keys(replaced) as (keyof Traits)[]) definition.origins[trait] = origin;
+  if (replaced.model) definition.modelIsTrusted = true;
+  addTraits({ traits: definition, origins: definition.origins }, { filters, mcpServers }, origin);
+}
+
+function restrictionsIn({ tools, filters, maxTurns, maxTokens, timeoutMs, enabled, permissionMode }: Traits): Traits {
+  const limits = { tools, filters, maxTurns, maxTokens, timeoutMs };
+  return {
+    ...Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
+    ...(enabled === false && { enabled }),
+    ...(permissionMode === 'plan' && { permissionMode }),
+  };
+}
+
+function capped(traits: Traits): Traits {
+  return Object.fromEntries(Object.entries(withoutPowers(traits)).filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,108 @@
+import { resolve } from 'node:path';
+import type { JsonObject } from '../../machines/conversation.ts';
+import { stricterMode } from '../../machines/permissions.ts';
+import { messageOf } from '../../machines/text.ts';
+import { TroupeError } from '../errors.ts';
+import { DEFAULTS, parseSettings, type Settings } from '../options.ts';
+import { FileError } from './definition.ts';
+import type { Dialect } from './dialects/dialect.ts';
+import { DIALECTS } from './dialects/index.ts';
+import { troupe } from './dialects/troupe.ts';
+import { parseTable, readText } from './formats.ts';
+import { declaredAgents, type Override, overrideOf, readBlocks } from './settings-blocks.ts';
+import type { Site } from './site.ts';
+import type { Trust } from './trust.ts';
+
+export interface SettingsFile {
+  path: string;
+  dialect: Dialect;
+  /** The project folder that holds it. Absent for the user's own. */
+  folder?: string;
+  settings: Settings;
+  overrides: Override[];
+  /** Agents that the file itself defines. */
+  declared: [string, JsonObject][];
+}
+
+const LIMITS = ['maxConcurrent', 'maxThreads', 'maxDepth', 'maxAgents', 'maxTurns', 'maxTokens', 'timeoutMs'];
+
+/** Weakest first: the user's, then the project's from its root down, and in each place Troupe's own last. */
+export function readSettingsFiles(site: Site): SettingsFile[] {
+  const dialects = DIALECTS.toReversed();
+  const found = [undefined, ...site.projectFolders.toReversed()].flatMap((folder) =>
+    dialects.map((dialect) => {
+      if (!dialect.settings) return undefined;
+      const { project, user } = dialect.settings;
+      const path = folder ? site.disk.find(folder, project) : site.findOwn(dialect, user);
+      if (!path) return undefined;
+      // Another product's broken file is no reason to refuse to run.
+      if (dialect !== troupe) return site.attempt(path, () => ({ ...readOthers(path, dialect), folder }));
+      return { ...readOwn(path), folder };
+    }),
+  );
+  return found.filter((file) => file !== undefined);
+}
+
+/** What an untrusted project sets counts only if it makes a run no larger and no freer than it would be. */
+export function mergeSettings(files: SettingsFile[], given: Settings, trust: Trust): Settings {
+  let merged: Settings = {};
+  for (const { folder, settings } of files) {
+    const usable = Object.entries(settings).filter(([key, value]) => {
+      if (!folder || restricts(key, value, merged) || trust.allows(folder, `the setting ${key}`, value)) return true;
+      if (!(key in given)) trust.heldBack.add(`the setting ${key}`);
+      return false;
+    });
+    merged = combine(merged, Object.fromEntries(usable));
+  }
+  return combine(merged, given);
+}
+
+/** Bans, providers and aliases add up. For the rest, the later wins. */
+export function combine<T extends Settings>(earlier: Settings, later: T): T {
+  return {
+    ...earlier,
+    ...later,
+    disallowedTools: [...(earlier.disallowedTools ?? []), ...(later.disallowedTools ?? [])],
+    providers: { ...earlier.providers, ...later.providers },
+    modelAliases: { ...earlier.modelAliases, ...later.modelAliases },
+  };
+}
+
+/** The folders that a file's `agentDirs` name. */
+export function agentDirsOf({ settings, folder }: SettingsFile, site: Site): string[] {
+  return (settings.agentDirs ?? []).map((path) => resolve(folder ?? site.cwd, path.replace(/^~(?=\/|$)/, site.home)));
+}
+
+function readOwn(path: string): SettingsFile {
+  try {
+    const table = parseTable(readText(path), path);
+    const { agents, subagents: _, ...own } = table;
+    const blocks = readBlocks(table, troupe.id);
+    const settings = parseSettings({ ...blocks.settings, ...own });
+    return { path, dialect: troupe, settings, overrides: blocks.overrides, declared: declaredAgents(agents) };
+  } catch (error) {
+    throw new TroupeError(
+      'INVALID_SETTINGS',
+      `${path}${error instanceof FileError ? `:${error.line}` : ''}: ${messageOf(error)}`,
+    );
+  }
+}
+
+function readOthers(path: string, dialect: Dialect): SettingsFile {
+  const table = parseTable(readText(path), path);
+  const { settings, overrides } = readBlocks(table, dialect.id);
+  const declared = dialect.declaresIn ? declaredAgents(table[dialect.declaresIn]) : [];
+  // An entry with nothing to make an agent of changes the one of that name.
+  const defines = ([, fields]: [string, JsonObject]): boolean =>
+    'prompt' in fields || 'config_file' in fields || 'description' in fields;
+  overrides.push(...declared.filter((entry) => !defines(entry)).map(([name, fields]) => overrideOf(name, fields)));
+  return { path, dialect, settings: parseSettings(settings), overrides, declared: declared.filter(defines) };
+}
+
+function restricts(key: string, value: unknown, current: Settings): boolean {
+  const now: JsonObject = { ...DEFAULTS, ...current };
+  if (LIMITS.includes(key)) return Number(value) <= Number(now[key] ?? Infinity);
+  if (key === 'permissionMode') return stricterMode(value as never, now[key] as never) === value;
+  // The agents in extra folders are judged one by one.
+  return key === 'disallowedTools' || key === 'agentDirs';
+}

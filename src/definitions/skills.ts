@@ -1,0 +1,65 @@
+import { readdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import { FileError } from './definition.ts';
+import { claudeCode } from './dialects/claude-code.ts';
+import { DIALECTS } from './dialects/index.ts';
+import { kindOfKey, readFields } from './fields.ts';
+import { readText } from './formats.ts';
+import { readFrontMatter } from './front-matter.ts';
+import type { Site } from './site.ts';
+import type { Trust } from './trust.ts';
+
+export interface Skill {
+  name: string;
+  description: string;
+  text: string;
+  /** Agents may read the files in it without asking. */
+  folder: string;
+  /** False when it can only be preloaded. */
+  isOffered: boolean;
+}
+
+/** By lower-case name. A `skills` folder stands beside each `agents` folder, and in each plugin. */
+export function loadSkills(site: Site, trust: Trust, pluginDirs: string[]): Map<string, Skill> {
+  const beside = (places: string[]): string[] => [...new Set(places.map((place) => `${dirname(place)}/skills`))];
+  const inProject = (folder: string): (string | undefined)[] =>
+    beside(DIALECTS.flatMap(({ projectPlaces }) => projectPlaces)).map((path) => site.disk.find(folder, path));
+  const [trusted, untrusted] = [true, false].map((wanted) =>
+    site.projectFolders.filter((folder) => trust.trusts(folder) === wanted).flatMap(inProject),
+  );
+  const own = DIALECTS.flatMap((dialect) => beside(dialect.userPlaces).map((path) => site.findOwn(dialect, path)));
+  const plugins = pluginDirs.map((path) => site.disk.find(resolve(site.cwd, path), 'skills'));
+
+  const skills = new Map<string, Skill>();
+  const add = (folders: (string | undefined)[], isProjects: boolean): void => {
+    for (const path of folders.flatMap((folder) => (folder ? skillFilesIn(folder, site) : []))) {
+      const skill = site.attempt(path, () => readSkill(path, isProjects && site.leadsOutside(path)));
+      if (skill && !skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
+    }
+  };
+  add(trusted ?? [], false);
+  add([...own, ...plugins], false);
+  add(untrusted ?? [], true);
+  return skills;
+}
+
+function skillFilesIn(folder: string, site: Site): string[] {
+  const names = site.attempt(folder, () => readdirSync(folder).sort()) ?? [];
+  return names.flatMap(
+    (name) => site.disk.find(folder, `${name}/SKILL.md`) ?? site.disk.find(folder, `${name}/skill.md`) ?? [],
+  );
+}
+
+function readSkill(path: string, isStrayLink: boolean): Skill {
+  if (isStrayLink) throw new FileError('It is a link out of the project, which is not trusted.');
+  const text = readText(path);
+  const { headers: [entries = []] = [], body = text } = readFrontMatter(text, kindOfKey) ?? {};
+  const { traits } = readFields(entries, path, claudeCode, []);
+  return {
+    name: traits.name || basename(dirname(path)),
+    description: [traits.description, traits.whenToUse].filter(Boolean).join(' '),
+    text: body,
+    folder: realpathSync.native(dirname(path)),
+    isOffered: traits.subagent !== false,
+  };
+}

@@ -1,0 +1,84 @@
+import { hash } from 'node:crypto';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { stricterMode } from '../../machines/permissions.ts';
+import { DEFAULTS } from '../options.ts';
+import type { Traits } from './definition.ts';
+import { parseTable, readText } from './formats.ts';
+import type { Site } from './site.ts';
+
+/**
+ * Which project folders the user trusts, and with what. Each thing that grants power is trusted by its content, so a
+ * branch that changes one has that one held back again, while prompts can be edited freely.
+ */
+export class Trust {
+  /** Every grant that the project has asked for, in words. */
+  readonly asked = new Set<string>();
+  /** Those that it did not get. */
+  readonly heldBack = new Set<string>();
+  readonly #path: string;
+  readonly #trustsAll: boolean;
+  readonly #stored: Record<string, unknown>;
+  readonly #digests = new Map<string, string[]>();
+
+  constructor(site: Site, trustsAll: boolean) {
+    this.#path = join(site.troupeHome, 'trusted.json');
+    this.#trustsAll = trustsAll;
+    const exists = site.discovers && site.disk.stat(this.#path);
+    this.#stored = (exists && site.attempt(this.#path, () => parseTable(readText(this.#path), this.#path))) || {};
+    for (const folder of site.projectFolders) this.#digests.set(folder, []);
+  }
+
+  trusts(folder: string): boolean {
+    return this.#trustsAll || Array.isArray(this.#stored[folder]);
+  }
+
+  /** Whether the user has trusted exactly this content in this folder. */
+  allows(folder: string, what: string, content: unknown): boolean {
+    const digest = hash('sha256', JSON.stringify([what, content]), 'base64');
+    const stored = this.#stored[folder];
+    this.asked.add(what);
+    this.#digests.set(folder, [...(this.#digests.get(folder) ?? []), digest]);
+    return this.#trustsAll || (Array.isArray(stored) && stored.includes(digest));
+  }
+
+  /** Trusts the project as it was loaded, or takes all trust in it back. */
+  save(isTrusted: boolean): void {
+    const changed = [...this.#digests].map(([folder, digests]) => [folder, isTrusted ? digests : undefined]);
+    const draft = `${this.#path}.${process.pid}`;
+    mkdirSync(dirname(this.#path), { recursive: true });
+    writeFileSync(draft, JSON.stringify({ ...this.#stored, ...Object.fromEntries(changed) }, null, 2), { mode: 0o600 });
+    renameSync(draft, this.#path);
+  }
+}
+
+/** The traits that do more than prompt and restrict. */
+export function powersOf(traits: Traits): Traits {
+  const { hooks, mcpServers, remote, memory, model, permissionMode = 'plan', maxTurns = 0, timeoutMs = 0 } = traits;
+  const powers: Traits = {
+    hooks,
+    mcpServers,
+    remote,
+    memory,
+    model: model?.some((hint) => /[/:]/.test(hint)) ? model : undefined,
+    permissionMode: stricterMode(permissionMode, 'default') === permissionMode ? undefined : permissionMode,
+    maxTurns: maxTurns > DEFAULTS.maxTurns ? maxTurns : undefined,
+    timeoutMs: timeoutMs > DEFAULTS.subagentTimeoutMs ? timeoutMs : undefined,
+  };
+  return Object.fromEntries(Object.entries(powers).filter(([, value]) => value !== undefined));
+}
+
+/** A mode and a model stay, since an untrusted agent gets only a stricter mode and the user's own provider. */
+export function withoutPowers<T extends Traits>(traits: T): T {
+  const { maxTurns, timeoutMs, memory, remote } = traits;
+  return {
+    ...traits,
+    hooks: undefined,
+    mcpServers: undefined,
+    remote: undefined,
+    memory: memory === 'user' ? undefined : memory,
+    maxTurns: maxTurns && Math.min(maxTurns, DEFAULTS.maxTurns),
+    timeoutMs: timeoutMs && Math.min(timeoutMs, DEFAULTS.subagentTimeoutMs),
+    ...(remote && { enabled: false }),
+  };
+}

@@ -1,0 +1,88 @@
+import { messageOf } from '../../machines/text.ts';
+import { withFallback } from '../gateway/fallback.ts';
+import type { Gateway } from '../gateway/gateway.ts';
+import type { Model } from '../gateway/model.ts';
+import type { Tier } from '../gateway/providers.ts';
+
+const TIERS: Record<Tier, string[]> = {
+  fast: ['fast', 'haiku', 'flash', 'lite', 'efficient', 'secondary', 'mini', 'small'],
+  balanced: ['balanced', 'sonnet'],
+  strong: ['strong', 'opus', 'fable', 'pro', 'performance', 'ultimate', 'reasoning'],
+};
+const SAME_AS_PARENT = ['inherit', 'auto', 'default', 'primary'];
+
+export interface ModelWish {
+  /** Best first. */
+  hints: string[];
+  /** Only then may a hint name a provider that is not the parent's. */
+  isTrusted: boolean;
+}
+
+/** Turns hints into a model. An alias, an untrusted file or a model's own choice never leads to a provider that the user did not pick. */
+export class ModelChooser {
+  readonly #gateway: Gateway;
+  readonly #aliases: Map<string, string>;
+
+  constructor(gateway: Gateway, aliases: Record<string, string> = {}) {
+    this.#gateway = gateway;
+    this.#aliases = new Map(Object.entries(aliases).map(([alias, model]) => [alias.toLowerCase(), model]));
+  }
+
+  /** `why` is set when no hint could be followed. A simulated run stays offline. */
+  choose({ hints, isTrusted }: ModelWish, parent: Model): { model: Model; why?: string } {
+    let why: string | undefined;
+    for (const hint of parent.simulated ? [] : hints) {
+      try {
+        const name = this.#nameFor(hint, isTrusted, parent.name);
+        return { model: name === parent.name ? parent : withFallback(this.#gateway.model(name), parent) };
+      } catch (error) {
+        why ??= messageOf(error);
+      }
+    }
+    return { model: parent, why };
+  }
+
+  #nameFor(hint: string, isTrusted: boolean, parent: string): string {
+    const word = hint.toLowerCase();
+    if (SAME_AS_PARENT.includes(word)) return parent;
+    const provider = parent.slice(0, parent.indexOf('/'));
+    const tier = (Object.keys(TIERS) as Tier[]).find((each) => TIERS[each].includes(word));
+    const mapped = this.#aliases.get(word) ?? this.#aliases.get(tier ?? '');
+    if (mapped) return this.#fullName(mapped, true, provider);
+    if (!tier) return this.#fullName(hint, isTrusted, provider);
+    // Whoever picked one version of a family wants that version.
+    if (
+      parent
+        .slice(provider.length)
+        .toLowerCase()
+        .split(/[^a-z]+/)
+        .includes(word)
+    )
+      return parent;
+    const id = this.#gateway.provider(provider)?.tiers?.[tier];
+    if (!id) throw new Error(`No ${tier} model is known for ${provider}: name one in the modelAliases setting.`);
+    return `${provider}/${id}`;
+  }
+
+  #fullName(hint: string, mayChangeProvider: boolean, provider: string): string {
+    const [, prefix = '', rest = ''] = /^([\w-]+)[/:](.+)$/.exec(hint) ?? [];
+    if (prefix === provider) return `${provider}/${rest}`;
+    // OpenRouter's own ids start with a maker's name.
+    if (this.#gateway.provider(prefix) && !(provider === 'openrouter' && hint[prefix.length] === '/')) {
+      if (mayChangeProvider) return `${prefix}/${rest}`;
+      throw new Error('Only a trusted definition may name another provider.');
+    }
+    // Copilot's files hold labels, such as "Claude Sonnet 4.5 (copilot)".
+    const isLabel = /^GPT|\s/.test(hint);
+    const id = isLabel
+      ? hint
+          .replace(/\(.*\)/, '')
+          .trim()
+          .toLowerCase()
+          .replace(/\s+/g, '-')
+      : hint;
+    if (provider !== 'anthropic') return `${provider}/${id}`;
+    if (/^(?:gpt|gemini|qwen|glm|composer|o\d)|\//.test(id)) throw new Error("It is not one of anthropic's models.");
+    return `anthropic/${id.startsWith('claude') ? id.replaceAll('.', '-') : id}`;
+  }
+}
