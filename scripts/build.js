@@ -23,6 +23,9 @@ await Promise.all([
     outdir: 'dist',
     format: 'esm',
     splitting: true,
+    // Less to parse at start-up. Names stay, for the sake of stack traces and profiles.
+    minifyWhitespace: true,
+    minifySyntax: true,
     chunkNames: 'chunks/[name]-[hash]',
     // Both find files of their own on disk.
     external: ['piscina', '@vscode/ripgrep'],

@@ -7,7 +7,7 @@ import type { Approval } from '../machines/protocol.ts';
 import { didYouMean } from '../machines/text.ts';
 import { type AgentFields, SOURCES, type Source } from './definitions/definition.ts';
 import { TroupeError } from './errors.ts';
-import type { Environment } from './gateway/gateway.ts';
+import type { Environment } from './gateway/connections.ts';
 import type { Provider } from './gateway/providers.ts';
 
 /** What can differ from run to run. Given to the engine, these are the defaults of its runs. */

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { withinProject } from '../../actors/paths.ts';
 import { messageOf } from '../../machines/text.ts';
-import type { Environment } from '../gateway/gateway.ts';
+import type { Environment } from '../gateway/connections.ts';
 import { type Diagnostic, FileError } from './definition.ts';
 import type { Dialect } from './dialects/dialect.ts';
 import { troupe } from './dialects/troupe.ts';

@@ -91,6 +91,8 @@ export class AgentHost {
     // An actor can be placed on a thread that is already dying. Until it has started, nothing is lost by trying again.
     for (let tries = 0; tries < MAX_STARTS && !this.#hasStarted && !this.#stop.signal.aborted; tries++) {
       this.#actor = this.#stage.threads.start(this.#key, spec, (message) => this.#receive(message));
+      // While the thread gets ready.
+      this.#conversation ??= role.model.open(role.preamble, role.tuning);
       death = await this.#actor.gone;
     }
     this.#actor = undefined;
@@ -141,12 +143,11 @@ export class AgentHost {
   /** Only a grant leads here, so no actor can go round a budget. */
   async #callModel(grant: { wrapUp: boolean; outputTokens: number | undefined }): Promise<void> {
     const { signal } = this.#stop;
-    if (!this.#request || signal.aborted) return;
+    if (!this.#request || !this.#conversation || signal.aborted) return;
     const { messages, deferred } = this.#request;
     this.#request = undefined;
     if (deferred) this.#actor?.send({ type: 'turn-granted' });
-    const { model, preamble, tuning, outputTokens } = this.#assignment.role;
-    this.#conversation ??= model.open(preamble, tuning);
+    const { outputTokens } = this.#assignment.role;
     this.#log.turnStarted();
     const call = { messages, toolsOff: grant.wrapUp, outputTokens: grant.outputTokens ?? outputTokens, signal };
     const outcome = await this.#conversation.call(call, this.#observer());

@@ -1,7 +1,7 @@
 import { runCustomTool } from '../../actors/custom-tool.ts';
 import { withinProject } from '../../actors/paths.ts';
 import type { Service, Services } from '../../machines/protocol.ts';
-import type { Environment } from '../gateway/gateway.ts';
+import type { Environment } from '../gateway/connections.ts';
 import type { EngineOptions } from '../options.ts';
 import { writeIfUnchanged } from '../services/files.ts';
 import { runRipgrep, runShell } from '../services/processes.ts';

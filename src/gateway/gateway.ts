@@ -1,17 +1,13 @@
-import type { Dispatcher } from 'undici';
-// The package's index would also load fetch, WebSocket and the caches.
-import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js';
 import { didYouMean } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { ANTHROPIC_REPLY_TOKENS, anthropicWire } from './anthropic.ts';
 import { CHAT_REPLY_TOKENS, createChatWire } from './chat.ts';
+import { Connections, type Environment, httpUrl } from './connections.ts';
 import { type Endpoint, HttpModel, type Transport } from './http-model.ts';
 import type { Model } from './model.ts';
 import { PROVIDERS, type Provider } from './providers.ts';
 import { Secrets } from './secrets.ts';
 import { simModel } from './sim.ts';
-
-export type Environment = Record<string, string | undefined>;
 
 export interface GatewayOptions {
   env: Environment;
@@ -58,7 +54,7 @@ export class Gateway {
   }
 
   async close(): Promise<void> {
-    await this.#transport?.dispatcher.destroy();
+    await this.#transport?.connections.close();
   }
 
   #endpointOf(name: string): Endpoint {
@@ -90,7 +86,7 @@ export class Gateway {
 
   #connect(): Transport {
     this.#transport ??= {
-      dispatcher: createDispatcher(this.#env),
+      connections: new Connections(this.#env),
       idleTimeoutMs: this.#idleTimeoutMs,
       redact: this.secrets.redact,
     };
@@ -100,29 +96,4 @@ export class Gateway {
   #choices(): string {
     return `sim (offline), or PROVIDER/ID with one of ${[...this.#providers.keys()].join(', ')}`;
   }
-}
-
-function createDispatcher(env: Environment): Dispatcher {
-  // An empty string, unlike undefined, keeps undici from falling back to the process's own environment.
-  const variable = (name: string): string => env[name.toLowerCase()] || env[name] || '';
-  const proxy = (name: string): string => {
-    const value = variable(name);
-    return value && httpUrl(value.includes('://') ? value : `http://${value}`, name, 'http://proxy:3128').href;
-  };
-  return new EnvHttpProxyAgent({
-    httpProxy: proxy('HTTP_PROXY'),
-    httpsProxy: proxy('HTTPS_PROXY'),
-    noProxy: variable('NO_PROXY'),
-    // Proxies commonly refuse to tunnel plain HTTP.
-    proxyTunnel: false,
-    // The idle timeout replaces both, and is not fooled by keep-alives.
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  });
-}
-
-/** The value is left out of the error, since a URL can hold a password. */
-function httpUrl(value: string | undefined, source: string, example: string): URL {
-  if (value && /^https?:\/\//i.test(value) && URL.canParse(value)) return new URL(value);
-  throw new TroupeError('INVALID_OPTION', `Set ${source} to an http or https URL, such as ${example}.`);
 }

@@ -5,6 +5,7 @@ import type { Failure, FailureReason } from '../../machines/ending.ts';
 import { retryDelayMs } from '../../machines/retry.ts';
 import { messageOf } from '../../machines/text.ts';
 import { addTokens, estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
+import type { Connections } from './connections.ts';
 import { Exchange } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { ModelError } from './model-error.ts';
@@ -24,7 +25,7 @@ export interface Endpoint {
 }
 
 export interface Transport {
-  dispatcher: Dispatcher;
+  connections: Connections;
   idleTimeoutMs: number;
   redact(text: string): string;
 }
@@ -59,6 +60,7 @@ export class HttpModel implements Model {
   open(preamble: Preamble, tuning: Tuning): Conversation {
     const { wire, id } = this.#endpoint;
     const body = new RequestBody(wire, id, preamble);
+    void this.#transport.connections.open();
     let turn = 0;
     const send = async (call: ModelCall, observer: CallObserver): Promise<CallOutcome> => {
       const { toolsOff, outputTokens, signal } = call;
@@ -112,7 +114,9 @@ export class HttpModel implements Model {
   }
 
   async #attempt(body: Buffer, decoder: Decoder, signal: AbortSignal): Promise<Reply | ModelError> {
-    const { dispatcher, idleTimeoutMs } = this.#transport;
+    const { connections, idleTimeoutMs } = this.#transport;
+    const dispatcher = await connections.open();
+    if (signal.aborted) return new ModelError('network', 'The call was aborted', false);
     const exchange = new Exchange({ decoder, idleTimeoutMs, signal, hasAnswered: this.#hasAnswered });
     dispatcher.dispatch({ ...this.#request, body }, exchange);
     const error = await exchange.over;
