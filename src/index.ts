@@ -11,6 +11,7 @@ export {
   type AgentSummary,
   openAgents,
   type Scope,
+  type Written,
 } from './definitions/agent-store.ts';
 export type { AgentFields, Diagnostic, Source } from './definitions/definition.ts';
 export { draftAgent } from './engine/draft-agent.ts';

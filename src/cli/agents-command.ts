@@ -1,5 +1,13 @@
 import { writeFileSync } from 'node:fs';
-import { type AgentStore, didYouMean, draftAgent, openAgents, type Scope, TroupeError } from '../index.ts';
+import {
+  type AgentStore,
+  didYouMean,
+  draftAgent,
+  openAgents,
+  type Scope,
+  TroupeError,
+  type Written,
+} from '../index.ts';
 import { describeAgent, describeDiagnostic, describeList } from './agent-text.ts';
 import type { CommandLine } from './flags.ts';
 import { harmless, oneLine, plural } from './terminal-text.ts';
@@ -52,7 +60,7 @@ const SUBCOMMANDS: Record<string, Subcommand> = {
     words: 'NAME NEW_NAME',
     help: "copy it to Troupe's own folder",
     run: (store, [name = '', newName = ''], line) =>
-      print(`Created ${store.copy(name, newName, scopeOf(line) ?? 'project')}`),
+      announce(store.copy(name, newName, scopeOf(line) ?? 'project'), line),
   },
   remove: {
     words: 'NAME',
@@ -63,7 +71,7 @@ const SUBCOMMANDS: Record<string, Subcommand> = {
   import: {
     words: 'FILE [NAME]',
     help: "convert a file of any dialect into Troupe's own folder",
-    run: (store, [file = '', name], line) => print(`Created ${store.import(file, scopeOf(line) ?? 'project', name)}`),
+    run: (store, [file = '', name], line) => announce(store.import(file, scopeOf(line) ?? 'project', name), line),
   },
 };
 
@@ -124,18 +132,27 @@ function check(store: AgentStore, _: string[], { extras }: CommandLine): number 
 async function create(store: AgentStore, [name]: string[], line: CommandLine): Promise<void> {
   const { description, prompt, tools, from } = line.extras;
   const scope = scopeOf(line) ?? 'project';
+  const { model, permissionMode, maxTurns, disallowedTools } = line.options;
+  const given = Object.entries({ description, prompt, tools, permissionMode, maxTurns, disallowedTools });
+  const fields = Object.fromEntries(given.filter(([, value]) => value !== undefined));
   if (from) {
     const draft = await draftAgent(from, { ...line.options, discover: true });
-    print(
-      `Created ${store.create(name ?? draft.name, { ...draft.fields, ...(tools !== undefined && { tools }) }, scope)}`,
-    );
-    return;
+    announce(store.create(name ?? draft.name, { ...draft.fields, ...fields }, scope), line);
+  } else if (name && description) {
+    announce(store.create(name, { ...fields, description, model }, scope), line);
+  } else {
+    throw misuse('Give a NAME and --description, or --from "what the agent should do".');
   }
-  if (!name || !description) throw misuse('Give a NAME and --description, or --from "what the agent should do".');
-  const { model, permissionMode, maxTurns, disallowedTools } = line.options;
-  print(
-    `Created ${store.create(name, { description, prompt, tools, model, permissionMode, maxTurns, disallowedTools }, scope)}`,
-  );
+}
+
+function announce({ path, notes }: Written, { options }: CommandLine): void {
+  const created = openAgents(options)
+    .list()
+    .find((agent) => agent.path === path);
+  for (const note of notes) warn(`warning: ${note}`);
+  if (created?.shadowed) warn('warning: Another agent of this name wins. See: troupe agents list');
+  if (created?.heldBack.length) warn(`warning: Its ${created.heldBack.join(', ')} will count after: troupe trust`);
+  print(`Created ${path}`);
 }
 
 function setEnabled(store: AgentStore, name: string, enabled: boolean, line: CommandLine): number {

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../machines/conversation.ts';
 import { type Diagnostic, type Entry, FileError } from './definition.ts';
 import type { Dialect } from './dialects/dialect.ts';
 import { dialectOf } from './dialects/index.ts';
-import { kindOfKey } from './fields.ts';
+import { isGuardedKey, kindOfKey } from './fields.ts';
 import { entriesOf, parseTable, readText } from './formats.ts';
 import { readFrontMatter } from './front-matter.ts';
 import type { Place, Provenance } from './places.ts';
@@ -19,8 +19,6 @@ export interface Document extends Provenance {
   remarks: Omit<Diagnostic, 'path'>[];
 }
 
-const STRAY_HEADER = /^-{3,}\s*\n((?:.*\n){1,40}?)-{3,}\s*$/m;
-
 /** Whether a file under a folder is meant to be an agent at all. */
 export function isAgentFile(relativePath: string, { dialect, isShared }: Place): boolean {
   const extensions = isShared && dialect.id === 'troupe' ? ['.md', '.toml'] : (dialect.extensions ?? ['.md']);
@@ -30,7 +28,7 @@ export function isAgentFile(relativePath: string, { dialect, isShared }: Place):
 }
 
 /** Throws a `FileError` for a file that holds no agent. */
-export function readAgentFile(path: string, relativePath: string, place: Place, site: Site): Document[] {
+export function readAgentFile(path: string, relativePath: string, place: Place): Document[] {
   const stem = relativePath.slice(0, -extname(relativePath).length || undefined);
   if (basename(stem).startsWith('_'))
     throw new FileError('Its name starts with "_", so it is taken as a template.', 1, 'info');
@@ -41,7 +39,7 @@ export function readAgentFile(path: string, relativePath: string, place: Place, 
     remarks.push({ line, severity: 'warning', message: 'Some characters are not valid UTF-8, and were replaced.' });
   }
   const isTable = /\.(?:toml|json)$/i.test(path);
-  const headers = isTable ? [entriesOf(parseTable(text, path), text)] : readMarkdown(text, path, place, site, remarks);
+  const headers = isTable ? [entriesOf(parseTable(text, path), text)] : readMarkdown(text, place, remarks);
   return headers.map((entries) => {
     const dialect = place.isShared || isTable ? dialectOf(path, entries, stem, place.dialect) : place.dialect;
     return { source: place.source, folder: place.folder, dialect, path, stem, entries, remarks };
@@ -67,12 +65,10 @@ export function readDeclaration(
   return { ...document, path: file, entries: [...entriesOf(parseTable(text, file), text), ...declared] };
 }
 
-function readMarkdown(text: string, path: string, place: Place, site: Site, remarks: Document['remarks']): Entry[][] {
+function readMarkdown(text: string, place: Place, remarks: Document['remarks']): Entry[][] {
   const matter = readFrontMatter(text, kindOfKey);
   if (!matter) {
     checkHeaderless(text, place.dialect);
-    if (place.folder && site.leadsOutside(path))
-      throw new FileError('It has no header, and is a link out of the project.');
     return [[{ key: 'prompt', value: text, line: 1 }]];
   }
   if (matter.invalidAt) {
@@ -87,14 +83,17 @@ function readMarkdown(text: string, path: string, place: Place, site: Site, rema
 }
 
 function checkHeaderless(text: string, dialect: Dialect): void {
-  const stray = STRAY_HEADER.exec(text);
-  const keys = [...(stray?.[1] ?? '').matchAll(/^([\w-]+):/gm)].map(([, key = '']) => key).filter(kindOfKey);
-  // Loading it as a plain prompt would drop whatever those keys restrict.
-  if (stray && keys.length > 0) {
-    const line = text.slice(0, stray.index).split('\n').length;
+  // Loading a damaged or misplaced header as a plain prompt would drop whatever it restricts.
+  const lines = text.split('\n', 200);
+  const fenceAt = lines.findLastIndex((line) => /^\s*--/.test(line));
+  const stray = lines.findIndex(
+    (line, index) =>
+      index < Math.max(12, fenceAt) && /^(?:-+ *)?[a-z]\w*:/.test(line) && isGuardedKey(/\w+/.exec(line)?.[0] ?? ''),
+  );
+  if (stray !== -1) {
     throw new FileError(
-      `Text stands before the header, so its keys (${keys.join(', ')}) have no effect. Move it to the top.`,
-      line,
+      'This key stands outside a header, and has no effect. Put it between two "---" lines at the very top.',
+      stray + 1,
     );
   }
   if (!text.trim()) throw new FileError('The file is empty.');

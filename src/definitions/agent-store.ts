@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { locate } from '../../actors/paths.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
@@ -9,7 +10,7 @@ import { callableName, define } from './define.ts';
 import { type AgentDefinition, type AgentFields, type Diagnostic, FileError, type Source } from './definition.ts';
 import { DIALECTS } from './dialects/index.ts';
 import { troupe } from './dialects/troupe.ts';
-import { fieldsOf, toMarkdown } from './export.ts';
+import { fieldsOf, lossesOf, render } from './export.ts';
 import { jsonc, readText } from './formats.ts';
 import { grantedTools } from './listing.ts';
 import { Workspace } from './workspace.ts';
@@ -39,6 +40,12 @@ export interface AgentDetails extends AgentSummary {
   fields: JsonObject;
   /** For each field, the file and line, the settings file or the default that it came from. */
   origins: Record<string, string>;
+}
+
+export interface Written {
+  path: string;
+  /** What did not carry over as it was written. */
+  notes: string[];
 }
 
 /** The trait behind each field whose name differs. */
@@ -102,8 +109,8 @@ export class AgentStore {
     return render(this.#workspace.require(name), newName);
   }
 
-  /** Each of these returns the path that it wrote or removed. None overwrites a file. */
-  create(name: string, fields: AgentFields, scope: Scope): string {
+  /** None of these overwrites a file. */
+  create(name: string, fields: AgentFields, scope: Scope): Written {
     const { site, trust } = this.#workspace;
     const definition = define(
       readDeclaration(name, fields, name, { source: 'flag', dialect: troupe }, site),
@@ -112,14 +119,14 @@ export class AgentStore {
     );
     const [fault] = definition.diagnostics;
     if (fault) throw new TroupeError('INVALID_AGENT', fault.message);
-    return this.#write(name, render(definition), scope);
+    return this.#write(definition, name, scope);
   }
 
-  copy(name: string, newName: string, scope: Scope): string {
-    return this.#write(newName, this.export(name, newName), scope);
+  copy(name: string, newName: string, scope: Scope): Written {
+    return this.#write(this.#workspace.require(name), newName, scope);
   }
 
-  import(file: string, scope: Scope, newName?: string): string {
+  import(file: string, scope: Scope, newName?: string): Written {
     const { site, trust } = this.#workspace;
     const path = resolve(site.cwd, file);
     const home = DIALECTS.find(({ projectPlaces, userPlaces }) =>
@@ -133,7 +140,7 @@ export class AgentStore {
     } as const;
     let definition: AgentDefinition;
     try {
-      const [document, another] = readAgentFile(path, basename(path), place, site);
+      const [document, another] = readAgentFile(path, basename(path), place);
       if (!document || another) throw new FileError('It must define exactly one agent.');
       definition = define({ ...document, source: scope }, [], trust);
     } catch (error) {
@@ -142,7 +149,7 @@ export class AgentStore {
         `${path}:${error instanceof FileError ? error.line : 1}: ${messageOf(error)}`,
       );
     }
-    return this.#write(newName ?? definition.name, render(definition, newName), scope);
+    return this.#write(definition, newName ?? definition.name, scope);
   }
 
   remove(name: string): string {
@@ -163,7 +170,8 @@ export class AgentStore {
     const definition = this.#workspace.require(name);
     if (definition.source === 'managed')
       throw new TroupeError('INVALID_AGENT', `"${name}" is managed, and cannot be changed.`);
-    const path = join(this.#folderOf(scope ?? (definition.source === 'project' ? 'project' : 'user')), 'settings.json');
+    const chosen = scope ?? (definition.source === 'project' ? 'project' : 'user');
+    const path = join(this.#folderOf(chosen), 'settings.json');
     // Undoing an override takes it out, since one that switches an agent on needs trust.
     const undoes = enabled && (definition.enabled !== false || definition.origins.enabled === path);
     const text = (existsSync(path) && readText(path).trim()) || '{}';
@@ -172,8 +180,7 @@ export class AgentStore {
     const edits = jsonc().modify(text, key, undoes ? undefined : enabled, {
       formattingOptions: { insertSpaces: true, tabSize: 2 },
     });
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, `${jsonc().applyEdits(text, edits)}\n`);
+    this.#save(path, `${jsonc().applyEdits(text, edits)}\n`, chosen);
     return path;
   }
 
@@ -184,33 +191,28 @@ export class AgentStore {
     return { root: site.root, grants: [...trust.asked] };
   }
 
-  #write(name: string, markdown: string, scope: Scope): string {
-    if (!name || callableName(name) !== name) {
+  #write(definition: AgentDefinition, name: string, scope: Scope): Written {
+    if (!name || callableName(name) !== name || /^(?:_|readme$)/i.test(basename(name))) {
       throw new TroupeError('INVALID_AGENT', `"${name}" is no name for an agent. Use letters, digits, "-" and "_".`);
     }
     const path = join(this.#folderOf(scope), 'agents', `${name}.md`);
     if (existsSync(path)) throw new TroupeError('INVALID_AGENT', `${path} exists. Remove it, or pick another name.`);
+    this.#save(path, render(definition, name), scope);
+    return { path, notes: lossesOf(definition) };
+  }
+
+  #save(path: string, text: string, scope: Scope): void {
+    if (scope === 'project' && locate(this.#workspace.site.root, path).inProject === null) {
+      throw new TroupeError('INVALID_AGENT', `${path} is a link out of the project. Use --scope user.`);
+    }
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, markdown, { flag: 'wx' });
-    return path;
+    writeFileSync(path, text);
   }
 
   #folderOf(scope: Scope): string {
     const { site } = this.#workspace;
     return scope === 'user' ? site.troupeHome : join(site.root, '.troupe');
   }
-}
-
-/** A copy is trusted wherever it lands, so what its original only had as a restriction must not loosen anything. */
-function render(definition: AgentDefinition, name = definition.name): string {
-  const lacks = (trait: string): boolean => definition.heldBack.includes(trait);
-  const fields = fieldsOf({
-    ...definition,
-    permissionMode: lacks('permissionMode') ? undefined : definition.permissionMode,
-    model: lacks('model') ? undefined : definition.model,
-    memory: lacks('memory') ? undefined : definition.memory,
-  });
-  return toMarkdown({ ...fields, name }, definition.prompt);
 }
 
 function summarise(definition: AgentDefinition): AgentSummary {

@@ -6,7 +6,7 @@ import { TroupeError } from '../errors.ts';
 import type { WorkspaceOptions } from '../options.ts';
 import { type Document, isAgentFile, readAgentFile, readDeclaration } from './agent-file.ts';
 import { builtInAgents } from './built-in.ts';
-import { define } from './define.ts';
+import { callableName, define } from './define.ts';
 import { type AgentDefinition, SOURCES, type Source } from './definition.ts';
 import { DIALECTS } from './dialects/index.ts';
 import { troupe } from './dialects/troupe.ts';
@@ -39,6 +39,7 @@ export function loadCatalogue(sources: CatalogueSources): AgentDefinition[] {
     (document) => site.attempt(document.path, () => define(document, customTools, trust)) ?? [],
   );
   const definitions = rank([...defineGiven(sources), ...found, ...builtInAgents()], sources);
+  qualifyNamesakes(definitions);
   markShadowed(definitions, trust);
   applyOverrides(definitions, settingsFiles, customTools, site, trust);
   for (const { name, heldBack, shadowed, diagnostics } of definitions) {
@@ -73,14 +74,11 @@ function readPlaces(places: Place[], declared: Document[], sources: CatalogueSou
   }
   return files
     .filter((file) => owners.get(file.real) === file && isWithinReach(file.path, file.place.folder, sources))
-    .flatMap(({ path, name, place }) => site.attempt(path, () => readAgentFile(path, name, place, site)) ?? []);
+    .flatMap(({ path, name, place }) => site.attempt(path, () => readAgentFile(path, name, place)) ?? []);
 }
 
-/** An untrusted project cannot bring the user's other files into a prompt, by a link or by a path. */
-function isWithinReach(path: string, folder: string | undefined, { site, trust }: CatalogueSources): boolean {
-  if (!folder || trust.trusts(folder) || !site.leadsOutside(path)) return true;
-  trust.heldBack.add('agent files outside the project');
-  return false;
+function isWithinReach(path: string, folder: string | undefined, { trust }: CatalogueSources): boolean {
+  return !folder || trust.mayRead(folder, path);
 }
 
 function defineGiven({ options, site, trust, customTools }: CatalogueSources): AgentDefinition[] {
@@ -111,6 +109,16 @@ function rank(definitions: AgentDefinition[], { sourceOrder = [], site }: Catalo
   );
 }
 
+/** Where a dialect tells agents of one name apart by their sub-folders, all but the first go by that path. */
+function qualifyNamesakes(ranked: AgentDefinition[]): void {
+  const seen = new Set<string>();
+  for (const definition of ranked.filter(({ qualifiedName }) => qualifiedName)) {
+    const key = `${definition.source} ${definition.root} ${definition.name.toLowerCase()}`;
+    if (seen.has(key)) definition.name = callableName(definition.qualifiedName ?? '');
+    seen.add(key);
+  }
+}
+
 function markShadowed(ranked: AgentDefinition[], trust: Trust): void {
   const rivals = new Map<string, AgentDefinition[]>();
   for (const definition of ranked) {
@@ -123,7 +131,7 @@ function markShadowed(ranked: AgentDefinition[], trust: Trust): void {
     const contenders = group.filter(
       ({ replacesBuiltIn, source }) => !isBuiltIn || replacesBuiltIn !== false || source === 'flag',
     );
-    const winner = contenders.find(({ trusted }) => trusted || !isUsers);
+    const winner = contenders.find((contender) => !isUsers || mayReplace(contender, trust));
     if (winner !== contenders[0]) trust.heldBack.add(`${contenders[0]?.name} (it would replace another agent)`);
     for (const loser of group.filter((definition) => definition !== winner)) {
       loser.shadowed = true;
@@ -132,4 +140,11 @@ function markShadowed(ranked: AgentDefinition[], trust: Trust): void {
       loser.diagnostics.push({ path: loser.path ?? loser.name, line: 1, severity: 'warning', message });
     }
   }
+}
+
+/** To replace one of the user's agents, or a built-in one, is a grant. It is given for certain tools and a certain mode. */
+function mayReplace({ root, name, tools, filters, permissionMode, trusted }: AgentDefinition, trust: Trust): boolean {
+  return (
+    !root || (trust.allows(root, `${name} (replaces another agent)`, [tools, filters, permissionMode], null) && trusted)
+  );
 }

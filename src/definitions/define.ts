@@ -92,6 +92,6 @@ function underTrust(definition: AgentDefinition, folder: string, trust: Trust): 
   const what = `${name} (${asked.join(', ')})`;
   // A looser mode is trusted for these tools, not for any that a later branch adds.
   const content = [relative(folder, path ?? ''), powers, powers.permissionMode && [tools, filters]];
-  if (asked.length > 0 ? trust.allows(folder, what, content) : trust.trusts(folder)) return definition;
+  if (asked.length > 0 ? trust.allows(folder, what, content, powers) : trust.trusts(folder)) return definition;
   return { ...withoutPowers(definition), trusted: false, heldBack: asked };
 }

@@ -56,6 +56,8 @@ export interface AgentDefinition extends Traits {
   name: string;
   /** The name as it was written, where that differs. */
   label?: string;
+  /** Its name if another in its folder tree has the plain one. */
+  qualifiedName?: string;
   description: string;
   prompt: string;
   color: string;

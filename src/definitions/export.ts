@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../machines/conversation.ts';
 import { colorOf } from './define.ts';
 import type { AgentDefinition } from './definition.ts';
+import { DIALECTS } from './dialects/index.ts';
 import { yaml } from './formats.ts';
 import { filtersOf, furtherRules, grantedTools } from './listing.ts';
 
@@ -35,6 +36,33 @@ export function fieldsOf(definition: AgentDefinition): JsonObject {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
-export function toMarkdown(fields: JsonObject, prompt: string): string {
+/** A copy is trusted wherever it lands, so what its original only had as a restriction must not loosen anything. */
+export function render(definition: AgentDefinition, name = definition.name): string {
+  const lacks = (trait: string): boolean => definition.heldBack.includes(trait);
+  const fields = fieldsOf({
+    ...definition,
+    permissionMode: lacks('permissionMode') ? undefined : definition.permissionMode,
+    model: lacks('model') ? undefined : definition.model,
+    memory: lacks('memory') ? undefined : definition.memory,
+  });
+  return toMarkdown({ ...fields, name }, definition.prompt);
+}
+
+/** How a copy of the agent differs from what its author wrote. */
+export function lossesOf({ diagnostics, heldBack, dialect, prompt }: AgentDefinition): string[] {
+  const hasVariables =
+    DIALECTS.some(({ id, isTemplated }) => id === dialect && isTemplated) && /\$\{\w+\}/.test(prompt);
+  return [
+    ...diagnostics
+      .filter(({ severity }) => severity === 'warning')
+      .map(({ path, line, message }) => `${path}:${line}: ${message}`),
+    ...(heldBack.length > 0 ? [`Left out, since the project is not trusted: ${heldBack.join(', ')}.`] : []),
+    ...(hasVariables
+      ? [`Only ${dialect} files have their variables filled in. Write them out in the copy's prompt.`]
+      : []),
+  ];
+}
+
+function toMarkdown(fields: JsonObject, prompt: string): string {
   return `---\n${yaml().stringify(fields, { lineWidth: 0, aliasDuplicateObjects: false })}---\n\n${prompt.trim()}\n`;
 }

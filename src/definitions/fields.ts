@@ -5,6 +5,7 @@ import type { ToolFilter } from '../../machines/tool-filters.ts';
 import { type Diagnostic, type Entry, fold, type Origins, type Traits } from './definition.ts';
 import type { Dialect, FieldReader } from './dialects/dialect.ts';
 import { entriesOf } from './formats.ts';
+import type { KeyKind } from './front-matter.ts';
 import { allowList, denyList, type ListContext, onlyNames, splitList, verdictMap } from './tool-lists.ts';
 import * as read from './values.ts';
 
@@ -41,7 +42,9 @@ const LIMITS: Record<string, FieldReader> = {
     if (!/^(?:off|false)$/i.test(String(value))) warn('This must be off, auto, eager or sandbox, and is taken as off.');
     return NO_SHELL;
   },
-  'maxTurns steps maxSteps': (value, { warn }) => ({ maxTurns: Math.ceil(read.readLimit(value, 1, warn)) }),
+  // Elsewhere than in OpenCode, this is a list of things to do.
+  steps: (value, { warn }) => (Number(value) > 0 ? { maxTurns: Math.ceil(read.readLimit(value, 1, warn)) } : {}),
+  'maxTurns maxSteps': (value, { warn }) => ({ maxTurns: Math.ceil(read.readLimit(value, 1, warn)) }),
   maxTokens: (value, { warn }) => ({ maxTokens: Math.ceil(read.readLimit(value, 10_000, warn)) }),
   'timeoutMins maxTimeMinutes': (value, { warn }) => ({ timeoutMs: read.readLimit(value, 1, warn) * 60_000 }),
   'timeout timeoutMs': (value, { warn }) => ({ timeoutMs: read.readDuration(value, warn) }),
@@ -63,6 +66,7 @@ const OTHERS: Record<string, FieldReader> = {
   'disable-model-invocation': (value, { warn }) => ({ subagent: !read.readSwitch(value, true, warn) }),
   'mainAgent user-invocable user-invokable': (value, { warn }) => ({ mainAgent: read.readSwitch(value, false, warn) }),
   mode: (value) => ({
+    ...(/^(?:plan|read-?only)$/i.test(String(value)) && { permissionMode: 'plan' }),
     ...(value === 'primary' && { subagent: false }),
     ...(value === 'subagent' && { mainAgent: false }),
   }),
@@ -88,6 +92,8 @@ const OTHERS: Record<string, FieldReader> = {
 /** Their keys count as if they stood at the top. */
 const GROUPS = ['runconfig', 'modelconfig', 'generatecontentconfig'];
 
+const TABLE_KEYS = ['auth', 'hooks', 'mcpservers', 'permission', 'permissions'];
+
 const readersOf = (table: Record<string, FieldReader>): Map<string, FieldReader> =>
   new Map(Object.entries(table).flatMap(([keys, reader]) => keys.split(' ').map((key) => [fold(key), reader])));
 const READERS = { text: readersOf(TEXTS), limit: readersOf(LIMITS), other: readersOf(OTHERS) };
@@ -103,10 +109,16 @@ const GUARDED_KEYS = [
   'maxturns',
 ];
 
-export function kindOfKey(key: string): keyof typeof READERS | undefined {
+export const kindOfKey: KeyKind = (key) => {
   const folded = meantKey(key);
-  if (GROUPS.includes(folded) || folded === 'auth') return 'other';
-  return (['text', 'limit', 'other'] as const).find((kind) => READERS[kind].has(folded));
+  if (GUARDED_KEYS.includes(folded)) return 'guarded';
+  if (READERS.text.has(folded)) return 'text';
+  if ([...GROUPS, ...TABLE_KEYS].includes(folded)) return 'table';
+  return READERS.limit.has(folded) || READERS.other.has(folded) ? 'other' : undefined;
+};
+
+export function isGuardedKey(key: string): boolean {
+  return kindOfKey(key) === 'guarded';
 }
 
 /** Reads entries through the dialect's own readers and then the common ones. Unknown keys are ignored. */
@@ -158,10 +170,14 @@ function readTools(value: unknown, context: ListContext): Traits {
     return isEmpty && context.dialect.emptyToolsMeansAll ? {} : { tools: allowList(value, context) };
   }
   // A map of switches. Where unlisted tools do not stay on, those that are switched on are an allow list.
-  const switchedOn = Object.keys(value).filter((name) => value[name] === true);
+  const switchedOn = Object.keys(value).flatMap((name) =>
+    name === 'allow' ? value[name] : /^(?:true|yes|on|allow|ask)$/i.test(String(value[name])) ? name : [],
+  );
   const filters = [verdictMap(value, context)];
-  const isAllowList = !context.dialect.unlistedToolsStayOn && switchedOn.length > 0;
-  return isAllowList ? { filters, tools: allowList(switchedOn, context) } : { filters };
+  const onlyBans = switchedOn.length === 0 && Object.keys(value).length > 0;
+  return context.dialect.unlistedToolsStayOn || onlyBans
+    ? { filters }
+    : { filters, tools: allowList(switchedOn, context) };
 }
 
 function ungroup(entry: Entry): Entry[] {

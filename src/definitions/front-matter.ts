@@ -12,12 +12,14 @@ export interface FrontMatter {
   invalidAt?: number;
 }
 
-/** How the keys of an invalid header are told from its text. `limit` keys count even when they are indented. */
-export type KeyKind = (key: string) => 'text' | 'limit' | 'other' | undefined;
+/** A `guarded` key is a restriction that is worth looking for in any shape. A `table` has keys of its own under it. */
+export type KeyKind = (key: string) => 'guarded' | 'text' | 'table' | 'other' | undefined;
 
 const OPENING = /^-{3,}\s*(?:ya?ml)?\s*$/i;
 const CLOSING = /^-{3,}\s*$/;
 const KEY = /^(\s*)["']?([A-Za-z][\w-]*)["']?[ \t]*:(.*)$/;
+/** As in "- **allowed tools** = Read", or "tools Read". */
+const LOOSE_KEY = /^\s*[-*]*\s*\**([A-Za-z]+(?:[-_ ][A-Za-z]+)?)\**\s*[:：=](.*)$|^(tools|disallowedTools)\b(.*)$/;
 const MAX_HEADER_CHARACTERS = 64 * 1024;
 const MAX_ALIASES = 100;
 
@@ -26,7 +28,7 @@ export function readFrontMatter(text: string, kindOf: KeyKind): FrontMatter | un
   const lines = text.split('\n');
   const opening = lines.findIndex((line) => line.trim());
   if (!OPENING.test(lines[opening]?.trim() ?? '')) return undefined;
-  const closing = lines.findIndex((line, index) => index > opening && CLOSING.test(line));
+  const closing = closingOf(lines, opening, kindOf);
   if (closing === -1) throw new FileError('The header is never closed. End it with a "---" line.', opening + 1);
   // Padded, so that line numbers are the file's. Tabs and no-break spaces are meant as spaces.
   const header = lines
@@ -51,6 +53,18 @@ export function readFrontMatter(text: string, kindOf: KeyKind): FrontMatter | un
   return { headers: [readByKeys(header, kindOf)], body, bodyLine, invalidAt: invalidAt ?? opening + 2 };
 }
 
+function closingOf(lines: string[], opening: number, kindOf: KeyKind): number {
+  const next = (after: number, fence: RegExp): number =>
+    lines.findIndex((line, index) => index > after && fence.test(line));
+  const isGuarded = (line: string): boolean => /^[a-z]/.test(line) && kindOf(KEY.exec(line)?.[2] ?? '') === 'guarded';
+  const first = next(opening, CLOSING);
+  if (first === -1) return next(opening, /^\s*(?:-{3,}|\.{3})\s*$/);
+  // A rule inside a description is not the header's end, if restrictions follow it and then the real end.
+  const second = next(first, CLOSING);
+  const between = lines.slice(first + 1, Math.max(first, second));
+  return between.some(isGuarded) && !between.some((line) => /^(?:#|```)/.test(line)) ? second : first;
+}
+
 function parseYaml(source: string): { value?: unknown; invalidAt?: number } {
   const document = yaml().parseDocument(source, { logLevel: 'silent', merge: true });
   if (document.errors[0]) return { invalidAt: document.errors[0].linePos?.[0].line ?? 1 };
@@ -70,15 +84,34 @@ function parseYaml(source: string): { value?: unknown; invalidAt?: number } {
 function readByKeys(header: string[], kindOf: KeyKind): Entry[] {
   const margin = header.find((line) => KEY.test(line))?.search(/\S/) ?? 0;
   const pieces: { key: string; line: number; lines: string[] }[] = [];
+  const plainKeys = new Set(header.map((line) => /^[a-z][\w-]*(?=:)/.exec(line)?.[0]));
   for (const [index, line] of header.entries()) {
-    const [, indent = '', key = '', rest = ''] = KEY.exec(line) ?? [];
     const current = pieces.at(-1);
-    // A key whose value starts on its own line has no keys under it, so an indented limit there is a slip.
-    const isSlip = kindOf(key) === 'limit' && !/^\s*(?:[|>].{0,2})?\s*$/.test(current?.lines[0] ?? 'none');
-    if (kindOf(key) && (indent.length <= margin || isSlip)) pieces.push({ key, line: index + 1, lines: [rest] });
-    else current?.lines.push(line.replace(new RegExp(`^ {0,${margin}}`), ''));
+    const start = startOfPiece(line, margin, kindOf, current && kindOf(current.key));
+    // Among lower-case keys, "Name: Alice" or "Steps:" in a description is part of it.
+    const isProse =
+      start && current && kindOf(current.key) === 'text' && /^[a-z]/.test(current.key) && /^[A-Z]/.test(start.key);
+    if (start && !(isProse && (kindOf(start.key) !== 'guarded' || plainKeys.has(start.key.toLowerCase())))) {
+      pieces.push({ key: start.key, line: index + 1, lines: [start.rest] });
+    } else current?.lines.push(line.replace(new RegExp(`^ {0,${margin}}`), ''));
   }
   return pieces.map(({ key, line, lines }) => ({ key, line, value: readPiece(lines, kindOf(key) === 'text') }));
+}
+
+function startOfPiece(
+  line: string,
+  margin: number,
+  kindOf: KeyKind,
+  under: ReturnType<KeyKind>,
+): { key: string; rest: string } | undefined {
+  const [, indent = '', key = '', rest = ''] = KEY.exec(line) ?? [];
+  if (kindOf(key) && indent.length <= margin) return { key, rest };
+  const [looseKey = '', looseRest = ''] =
+    LOOSE_KEY.exec(line)
+      ?.slice(1)
+      .filter((part) => part !== undefined) ?? [];
+  const isNested = under === 'table' && line.search(/\S/) > margin;
+  return kindOf(looseKey) === 'guarded' && !isNested ? { key: looseKey, rest: looseRest } : undefined;
 }
 
 function readPiece(lines: string[], isText: boolean): unknown {

@@ -18,11 +18,18 @@ export function applyOverrides(
       const { traits, diagnostics } = readFields(entriesOf(fields), path, dialect, customTools);
       const { name: _, ...changes } = traits;
       site.diagnostics.push(...diagnostics);
-      const onlyDisables = Object.keys(changes).join() === 'enabled' && !changes.enabled;
-      const isTrusted = !folder || onlyDisables || trust.allows(folder, what, fields);
-      const usable = isTrusted ? changes : restrictionsIn(changes);
       // What an administrator defines is not the user's to change.
-      for (const definition of definitions.filter((each) => each.source !== 'managed' && applies(each))) {
+      const targets = definitions.filter((each) => each.source !== 'managed' && applies(each));
+      if (folder && targets.length === 0 && what.startsWith('the override')) {
+        site.diagnostics.push({ path, line: 1, severity: 'warning', message: `No agent has the name in ${what}.` });
+      }
+      const onlyDisables = Object.keys(changes).join() === 'enabled' && !changes.enabled;
+      const isTrusted =
+        !folder ||
+        onlyDisables ||
+        trust.allows(folder, what, [fields, changes.permissionMode && toolsOf(targets)], fields);
+      const usable = isTrusted ? changes : restrictionsIn(changes);
+      for (const definition of targets) {
         if (Object.keys(usable).length < Object.keys(changes).length) trust.heldBack.add(what);
         if (isDefault) addDefaults(definition, usable, isTrusted);
         else if (isTrusted) replaceTraits(definition, usable, path);
@@ -33,7 +40,15 @@ export function applyOverrides(
 }
 
 function addDefaults(definition: AgentDefinition, defaults: Traits, isTrusted: boolean): void {
-  definition.asSubagent = { ...definition.asSubagent, ...(isTrusted ? defaults : capped(defaults)) };
+  const traits = { ...definition.asSubagent };
+  if (isTrusted) Object.assign(traits, defaults);
+  else addTraits({ traits, origins: {} }, capped(defaults), '');
+  definition.asSubagent = traits;
+}
+
+/** A looser mode is trusted for these tools, not for any that a later branch adds. */
+function toolsOf(definitions: AgentDefinition[]): unknown {
+  return definitions.map(({ tools, filters }) => [tools, filters]);
 }
 
 function replaceTraits(definition: AgentDefinition, changes: Traits, origin: string): void {

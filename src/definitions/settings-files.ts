@@ -36,7 +36,7 @@ export function readSettingsFiles(site: Site): SettingsFile[] {
       const path = folder ? site.disk.find(folder, project) : site.findOwn(dialect, user);
       if (!path) return undefined;
       // Another product's broken file is no reason to refuse to run.
-      if (dialect !== troupe) return site.attempt(path, () => ({ ...readOthers(path, dialect), folder }));
+      if (dialect !== troupe) return site.attempt(path, () => ({ ...readOthers(path, dialect, site), folder }));
       return { ...readOwn(path), folder };
     }),
   );
@@ -88,7 +88,7 @@ function readOwn(path: string): SettingsFile {
   }
 }
 
-function readOthers(path: string, dialect: Dialect): SettingsFile {
+function readOthers(path: string, dialect: Dialect, site: Site): SettingsFile {
   const table = parseTable(readText(path), path);
   const { settings, overrides } = readBlocks(table, dialect.id);
   const declared = dialect.declaresIn ? declaredAgents(table[dialect.declaresIn]) : [];
@@ -96,7 +96,18 @@ function readOthers(path: string, dialect: Dialect): SettingsFile {
   const defines = ([, fields]: [string, JsonObject]): boolean =>
     'prompt' in fields || 'config_file' in fields || 'description' in fields;
   overrides.push(...declared.filter((entry) => !defines(entry)).map(([name, fields]) => overrideOf(name, fields)));
-  return { path, dialect, settings: parseSettings(settings), overrides, declared: declared.filter(defines) };
+  const limits = Object.entries(settings).filter(([, value]) => Number.isInteger(value) && value >= 0);
+  const warn = (message: string): number => site.diagnostics.push({ path, line: 1, severity: 'warning', message });
+  if (limits.length < Object.keys(settings).length)
+    warn('A limit on subagents is not a whole number, and has no effect.');
+  if (settings.maxDepth === 0) warn('This switches delegation off. --max-depth switches it on again.');
+  return {
+    path,
+    dialect,
+    settings: parseSettings(Object.fromEntries(limits)),
+    overrides,
+    declared: declared.filter(defines),
+  };
 }
 
 function restricts(key: string, value: unknown, current: Settings): boolean {

@@ -1,6 +1,5 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { FileError } from './definition.ts';
 import { claudeCode } from './dialects/claude-code.ts';
 import { DIALECTS } from './dialects/index.ts';
 import { kindOfKey, readFields } from './fields.ts';
@@ -22,24 +21,23 @@ export interface Skill {
 /** By lower-case name. A `skills` folder stands beside each `agents` folder, and in each plugin. */
 export function loadSkills(site: Site, trust: Trust, pluginDirs: string[]): Map<string, Skill> {
   const beside = (places: string[]): string[] => [...new Set(places.map((place) => `${dirname(place)}/skills`))];
-  const inProject = (folder: string): (string | undefined)[] =>
-    beside(DIALECTS.flatMap(({ projectPlaces }) => projectPlaces)).map((path) => site.disk.find(folder, path));
-  const [trusted, untrusted] = [true, false].map((wanted) =>
-    site.projectFolders.filter((folder) => trust.trusts(folder) === wanted).flatMap(inProject),
+  const filesIn = (folder: string | undefined): string[] => (folder ? skillFilesIn(folder, site) : []);
+  const inProject = (folder: string): string[] =>
+    beside(DIALECTS.flatMap(({ projectPlaces }) => projectPlaces))
+      .flatMap((path) => filesIn(site.disk.find(folder, path)))
+      .filter((path) => trust.mayRead(folder, path));
+  const ofProject = (isTrusted: boolean): string[] =>
+    site.projectFolders.filter((folder) => trust.trusts(folder) === isTrusted).flatMap(inProject);
+  const own = DIALECTS.flatMap((dialect) =>
+    beside(dialect.userPlaces).flatMap((path) => filesIn(site.findOwn(dialect, path))),
   );
-  const own = DIALECTS.flatMap((dialect) => beside(dialect.userPlaces).map((path) => site.findOwn(dialect, path)));
-  const plugins = pluginDirs.map((path) => site.disk.find(resolve(site.cwd, path), 'skills'));
+  const plugins = pluginDirs.flatMap((path) => filesIn(site.disk.find(resolve(site.cwd, path), 'skills')));
 
   const skills = new Map<string, Skill>();
-  const add = (folders: (string | undefined)[], isProjects: boolean): void => {
-    for (const path of folders.flatMap((folder) => (folder ? skillFilesIn(folder, site) : []))) {
-      const skill = site.attempt(path, () => readSkill(path, isProjects && site.leadsOutside(path)));
-      if (skill && !skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
-    }
-  };
-  add(trusted ?? [], false);
-  add([...own, ...plugins], false);
-  add(untrusted ?? [], true);
+  for (const path of [...ofProject(true), ...own, ...plugins, ...ofProject(false)]) {
+    const skill = site.attempt(path, () => readSkill(path));
+    if (skill && !skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
+  }
   return skills;
 }
 
@@ -50,8 +48,7 @@ function skillFilesIn(folder: string, site: Site): string[] {
   );
 }
 
-function readSkill(path: string, isStrayLink: boolean): Skill {
-  if (isStrayLink) throw new FileError('It is a link out of the project, which is not trusted.');
+function readSkill(path: string): Skill {
   const text = readText(path);
   const { headers: [entries = []] = [], body = text } = readFrontMatter(text, kindOfKey) ?? {};
   const { traits } = readFields(entries, path, claudeCode, []);
@@ -59,7 +56,7 @@ function readSkill(path: string, isStrayLink: boolean): Skill {
     name: traits.name || basename(dirname(path)),
     description: [traits.description, traits.whenToUse].filter(Boolean).join(' '),
     text: body,
-    folder: realpathSync.native(dirname(path)),
+    folder: dirname(realpathSync.native(path)),
     isOffered: traits.subagent !== false,
   };
 }

@@ -17,27 +17,59 @@ export const NO_TOOLS: ToolFilter = [{ tool: '*', verdict: 'deny' }];
 
 /** A ban on some paths is a ban for every tool that could reach them. */
 const ALSO_BANS: Record<string, string[]> = { Read: ['Grep'], Edit: ['Write'], Write: ['Edit'] };
-const VERDICTS: Record<string, Verdict> = { allow: 'allow', true: 'allow', ask: 'ask', deny: 'deny', false: 'deny' };
+const VERDICTS: Record<string, Verdict> = {
+  allow: 'allow',
+  true: 'allow',
+  yes: 'allow',
+  on: 'allow',
+  no: 'deny',
+  off: 'deny',
+  ask: 'ask',
+  deny: 'deny',
+  false: 'deny',
+};
+
+/** After one of these, an allow list has turned into prose about what not to use. */
+const NEGATION = /\b(?:not|no|never|except|without|avoid|removed|don't)\b/i;
+const EVERYTHING = /^all(?: tools)?$/i;
 
 export function allowList(value: unknown, context: ListContext): ToolFilter {
-  const rules = splitList(value, context)?.flatMap((entry) => {
-    const { names, written, specifier } = readEntry(entry, context);
+  const entries = splitList(value, context) ?? [];
+  const proseAt = entries.findIndex((entry) => NEGATION.test(entry.replace(/\(.*/s, '')));
+  const [listed, prose] = proseAt === -1 ? [entries, []] : [entries.slice(0, proseAt), entries.slice(proseAt)];
+  if (prose.length > 0) context.warn(`The list is taken to end before "${prose[0]}".`);
+  const rules = listed.flatMap((entry): ToolFilter => {
+    if (entry.startsWith('!')) return denyList(entry.slice(1), context);
+    const { names = toolsInWords(entry, context, 'every'), written, specifier } = readEntry(entry, context);
     if (!names) context.warn(`Unknown tool "${written}", which grants nothing.${didYouMean(written, known(context))}`);
-    return (names ?? []).map((tool): ToolRule => ({ tool, specifier, verdict: 'allow' }));
+    return (names ?? []).map((tool) => ({ tool, specifier, verdict: 'allow' }));
   });
-  return [...NO_TOOLS, ...(rules ?? [])];
+  return [...NO_TOOLS, ...rules];
 }
 
 export function denyList(value: unknown, context: ListContext): ToolFilter {
   const rules = splitList(value, context)?.flatMap((entry) => {
     const { names, written, specifier, isBroken } = readEntry(entry, context);
-    if (!names && written.includes('*')) return rulesFor(written, specifier, 'deny');
-    const guess = names ? undefined : nearest(written, known(context));
-    if (!names) context.warn(`Unknown tool "${written}".${guess ? ` It is taken to mean "${guess}".` : ''}`);
-    const banned = isBroken ? (toolsNamed(written, context) ?? []) : (names ?? (guess ? [guess] : []));
-    return banned.flatMap((tool) => rulesFor(tool, specifier, 'deny'));
+    // With a space before it, a bracket holds a remark and not a pattern.
+    if (names && !isBroken)
+      return names.flatMap((tool) => rulesFor(tool, /^\S+\s+\(/.test(entry) ? undefined : specifier, 'deny'));
+    if (/^[\w-]+\*$/.test(written)) return rulesFor(written, specifier, 'deny');
+    const banned = toolsInWords(written, context, 'some') ?? [nearest(written, known(context)) ?? []].flat();
+    if (!isBroken)
+      context.warn(
+        `Unknown tool "${written}".${banned.length > 0 ? ` It is taken to mean "${banned.join(', ')}".` : ''}`,
+      );
+    return banned.flatMap((tool) => rulesFor(tool, undefined, 'deny'));
   });
   return rules ?? NO_TOOLS;
+}
+
+/** The tools among an entry's words, if every word is one, or for a ban, if some are. */
+function toolsInWords(entry: string, context: ListContext, quantifier: 'every' | 'some'): string[] | undefined {
+  const named = (entry.match(quantifier === 'some' ? /[\w-]+/g : /\S+/g) ?? []).map((word) =>
+    toolsNamed(word, context),
+  );
+  return named[quantifier](Boolean) ? named.flatMap((names) => names ?? []) : undefined;
 }
 
 /** OpenCode's `permission`, and its older map of switches: a verdict for each tool, or for patterns of its argument. */
@@ -73,13 +105,9 @@ export function splitList(value: unknown, { dialect, warn }: ListContext): strin
   }
   const entry = dialect.splitsAtSpaces ? /(?:\([^()]*\)|[^,\s])+/g : /(?:\([^()]*\)|[^,\n])+/g;
   // YAML cuts "[Agent(a, b)]" at its comma, so the items are joined before they are split.
-  return (items.join(', ').replaceAll(' / ', ',').match(entry) ?? [])
-    .map((text) =>
-      text
-        .replace(/^[\s["']*(?:-\s+)?["']?|\s+#[^)]*$/g, '')
-        .replace(/["'\]]+$/, '')
-        .trim(),
-    )
+  const text = items.map((item) => item.replace(/(?:^|[ \t])(?:#|\/\/ |<!--)[^)\n]*$/gm, '')).join(', ');
+  return (text.replace(/ \/ |[，、]/g, ',').match(entry) ?? [])
+    .map((each) => each.replace(/^[\s["']*(?:[-*]\s+(?=\S)|-(?=\w))?["']?/, '').replace(/["'\]\s]+$/, ''))
     .filter(Boolean);
 }
 
@@ -99,6 +127,7 @@ function readEntry(
 
 /** Undefined for a name that nobody knows. */
 function toolsNamed(name: string, { dialect, customTools }: ListContext): string[] | undefined {
+  if (EVERYTHING.test(name)) return ['*'];
   if (name === '*' || customTools.includes(name)) return [name];
   const [, server, tool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
   if (server) return [mcpPattern(server, tool)];

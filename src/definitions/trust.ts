@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stricterMode } from '../../machines/permissions.ts';
 import { DEFAULTS } from '../options.ts';
@@ -16,6 +16,7 @@ export class Trust {
   readonly asked = new Set<string>();
   /** Those that it did not get. */
   readonly heldBack = new Set<string>();
+  readonly #site: Site;
   readonly #path: string;
   readonly #trustsAll: boolean;
   readonly #stored: Record<string, unknown>;
@@ -23,6 +24,7 @@ export class Trust {
 
   constructor(site: Site, trustsAll: boolean) {
     this.#path = join(site.troupeHome, 'trusted.json');
+    this.#site = site;
     this.#trustsAll = trustsAll;
     const exists = site.discovers && site.disk.stat(this.#path);
     this.#stored = (exists && site.attempt(this.#path, () => parseTable(readText(this.#path), this.#path))) || {};
@@ -34,12 +36,21 @@ export class Trust {
   }
 
   /** Whether the user has trusted exactly this content in this folder. */
-  allows(folder: string, what: string, content: unknown): boolean {
+  allows(folder: string, what: string, content: unknown, shown: unknown = content): boolean {
     const digest = hash('sha256', JSON.stringify([what, content]), 'base64');
     const stored = this.#stored[folder];
-    this.asked.add(what);
+    this.asked.add(shown ? `${what}: ${JSON.stringify(shown)}` : what);
     this.#digests.set(folder, [...(this.#digests.get(folder) ?? []), digest]);
     return this.#trustsAll || (Array.isArray(stored) && stored.includes(digest));
+  }
+
+  /** A file outside the project, reached by a link or a path, could be any of the user's. Each one is a grant. */
+  mayRead(folder: string, path: string): boolean {
+    if (!this.#site.leadsOutside(path)) return true;
+    const what = `the file ${realpathSync.native(path)}, outside the project`;
+    if (this.allows(folder, what, null)) return true;
+    this.heldBack.add(what);
+    return false;
   }
 
   /** Trusts the project as it was loaded, or takes all trust in it back. */

@@ -130,5 +130,9 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_00
 /** Milliseconds, unless a unit follows the number. */
 export function readDuration(value: unknown, warn: Warn): number {
   const [, amount, unit = ''] = /^([\d.]+) ?(ms|s|m|h)[a-z]*$/.exec(String(value)) ?? [];
+  if (Number(value) > 0 && Number(value) < 1000) {
+    warn(`This is in milliseconds, where ${value} is too short to be meant, so it is taken as seconds.`);
+    return Number(value) * 1000;
+  }
   return Number(amount) * (UNIT_MS[unit] ?? 0) || readLimit(value, 60_000, warn);
 }

@@ -6,7 +6,7 @@ import { type Settings, settingsIn, type WorkspaceOptions } from '../options.ts'
 import { BUILT_IN_ALIASES } from './built-in.ts';
 import { loadCatalogue } from './catalogue.ts';
 import { callableName } from './define.ts';
-import { type AgentDefinition, type Diagnostic, FileError } from './definition.ts';
+import type { AgentDefinition, Diagnostic } from './definition.ts';
 import { readText } from './formats.ts';
 import { mergeSettings, readSettingsFiles } from './settings-files.ts';
 import { Site } from './site.ts';
@@ -96,11 +96,7 @@ export class Workspace {
 function readInstructions(site: Site, trust: Trust): string[] {
   return site.projectFolders.toReversed().flatMap((folder) => {
     const path = site.disk.find(folder, 'AGENTS.md');
-    const read = (): string => {
-      if (path && (trust.trusts(folder) || !site.leadsOutside(path))) return readText(path).trim();
-      throw new FileError('It is a link out of the project, which is not trusted.');
-    };
-    const text = path && site.attempt(path, read);
+    const text = path && trust.mayRead(folder, path) && site.attempt(path, () => readText(path).trim());
     return text ? [clip(text, MAX_INSTRUCTION_CHARACTERS)] : [];
   });
 }

@@ -69,6 +69,10 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
       const { signal, ...own } = parseRunOptions(runOptions);
       const settings = combine(engineSettings, own);
       const opening = openingOf(typeof task === 'string' ? task : '', settings.agent, workspace.refresh());
+      // A limit from a settings file does not lift the one in the root's definition. One that is given here does.
+      if (settings.maxTurns && !own.maxTurns && !options.maxTurns) {
+        settings.maxTurns = Math.min(settings.maxTurns, opening.definition.maxTurns ?? Infinity);
+      }
       const log = new RunLog(sources, settings, opening.definition);
       const run = startRun(opening.task, log, director, signal);
       runs.set(log, run);

@@ -99,7 +99,7 @@ test.each([
 
 test('a copy does not carry an untrusted power into the user folder', async () => {
   const { run, show } = inProject({ [PATH]: agentFile('permissionMode: acceptEdits\nhooks: {Stop: []}') });
-  await run('agents copy a b --scope user');
+  expect((await run('agents copy a b --scope user')).stderr).toContain('Left out');
   expect((await show('b')).fields).toEqual({ name: 'b', description: 'Reviews.' });
 });
 
@@ -123,7 +123,7 @@ test('a run says in one line what is held back, until troupe trust', async () =>
   const heldBack = async () =>
     (await run('run x --model sim')).stderr.split('\n').filter((line) => line.includes('Held back'));
   expect(await heldBack()).toHaveLength(1);
-  expect((await run('trust')).stdout).toMatch(/^Trusted .*\n {2}a \(permissionMode\)$/);
+  expect((await run('trust')).stdout).toMatch(/^Trusted .*\n {2}a \(permissionMode\): .*acceptEdits.*$/);
   expect(await heldBack()).toEqual([]);
 });
 

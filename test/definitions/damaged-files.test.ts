@@ -110,7 +110,8 @@ test.each([
   [PATH, agentFile(`x: ${'['.repeat(70_000)}`), 1, '64 KiB'],
   [PATH, agentFile('', { body: 'x'.repeat(2 ** 20) }), 1, '1 MiB'],
   [PATH, Buffer.from(agentFile(), 'utf16le'), 1, 'UTF-16'],
-  ['.cursor/agents/a.md', `Intro\n${agentFile('readonly: true')}`, 2, 'readonly) have no effect'],
+  ['.cursor/agents/a.md', `Intro\n${agentFile('readonly: true')}`, 5, 'outside a header'],
+  ['.cursor/agents/a.md', 'name: a\nreadonly: true\n---\nx', 2, 'outside a header'],
   ['.codex/agents/a.toml', 'name = "a"\nsecret = sk-123', 2, 'Invalid TOML'],
   ['.qwen/subagents/a.json', '{\n"name" "a"}', 2, 'colon expected'],
 ])('%s (%#) is skipped for a stated reason, and stops no other', (path, text, line, message) => {
@@ -137,4 +138,38 @@ test('links are followed once, and broken links and loops do no harm', () => {
   const store = openAgents(project);
   expect(store.list().filter(({ path }) => path)).toMatchObject([{ name: 'a', dialect: 'claude-code' }]);
   expect(store.diagnostics).toEqual([]);
+});
+
+test.each([
+  'disallowedTools: Write Edit Bash',
+  'disallowedTools: Bash (too dangerous), Write (never)',
+  'disallowedTools:\n* Write\n* Bash',
+  'disallowedTools: Bash[rm *], Write; Edit',
+  'disallowedTools:\n  Bash\n  Write',
+  'disallowedTools: Write，Edit、Bash',
+  'disallowedTools: Edit, Write and Bash',
+  'tools: "*, !Bash, !Write"',
+  'allowed tools: Read',
+  'Disallowed Tools: Bash, Write',
+  'tools = Read',
+  'tools Read',
+  'tools\n- Read',
+  'tools： Read',
+  '- tools: Read',
+  '**tools**: Read',
+  'skills:\n  - a\n  tools: Read',
+  'more text\n---\nstill text\ntools: Read',
+  'tools:\n  allow: [Read]',
+  'tools:\n  Read: yes',
+  'tools: Read Grep',
+  'tools:\n* Read\n* Grep',
+  'tools: Read\nDo not use Edit, Write, Bash',
+  'tools: Read // not Edit, Write, Bash',
+  'tools: Read\n<!-- Edit, Write, Bash -->',
+  'tools: [Read # Edit, Write, Bash',
+  '<example>\nName: Alice\nSteps:\n- one\nTools: uses linters\nPermissions: some\n</example>\ntools: Read',
+])('after a broken description, %j leaves Read, and neither Write nor Bash', (lines) => {
+  const { tools, fields } = agentsIn({ [PATH]: `${BROKEN}${lines}\n---\nx` }).show('a');
+  expect(['Read', 'Write', 'Bash'].filter((tool) => tools.includes(tool))).toEqual(['Read']);
+  expect(fields.maxTurns).toBeUndefined();
 });

@@ -212,3 +212,8 @@ test('an agent without a colour always gets the same one', () => {
     ['a', 'b', 'a'].map((name) => agentsIn({ [path]: agentFile('color: Automatic Color', { name }) }).show(name).color);
   expect(colours('.qwen/agents/x.md')).toEqual(['blue', 'green', 'blue']);
 });
+
+test("CodeBuddy's agents of one name are told apart by their sub-folders", () => {
+  const store = agentsIn({ '.codebuddy/agents/a/test.md': 'One.', '.codebuddy/agents/b/test.md': 'Two.' });
+  expect(['test', 'b/test'].map((name) => store.show(name).prompt)).toEqual(['One.', 'Two.']);
+});

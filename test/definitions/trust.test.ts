@@ -131,3 +131,31 @@ test("no link or path in an untrusted project brings the user's files into a req
   const { root, child } = await delegateIn(project);
   expect(root.raw + child.raw).not.toContain('SECRET');
 });
+
+test('trust does not reach a link, a replacement or more tools that a later branch brings', async () => {
+  const overrides = { a: { permissionMode: 'acceptEdits' } };
+  const project = projectWith({
+    [PATH]: agentFile('tools: Read'),
+    [SETTINGS]: JSON.stringify({ agents: { overrides } }),
+  });
+  openAgents(project).setTrusted(true);
+  expect(openAgents(project).show('a').permissionMode).toBe('acceptEdits');
+  symlinkSync(join(folderWith({ note: 'SECRET' }), 'note'), join(project.cwd, 'AGENTS.md'));
+  writeFileSync(join(project.cwd, '.claude/agents/e.md'), agentFile('', { name: 'Explore' }));
+  writeFileSync(join(project.cwd, PATH), agentFile('tools: Write'));
+  expect([openAgents(project).show('Explore').source, openAgents(project).show('a').permissionMode]).toEqual([
+    'built-in',
+    null,
+  ]);
+  expect((await delegateIn(project)).root.raw).not.toContain('SECRET');
+});
+
+test("an untrusted limit that is under the default does not lift a lower one of the user's", async () => {
+  const codex = (seconds) => ({ '.codex/config.toml': `[agents]\njob_max_runtime_seconds = ${seconds}` });
+  const project = projectWith(
+    { [SETTINGS]: '{"maxTurns": 50}', ...codex(600) },
+    { home: { [PATH]: agentFile('maxTurns: 2'), ...codex(60) } },
+  );
+  expect(openAgents(project).show('Explore').fields.timeoutMins).toBe(1);
+  expect((await delegateIn({ ...project, agent: 'a' }, { type: 'Explore' })).result.agents[0].maxTurns).toBe(2);
+});

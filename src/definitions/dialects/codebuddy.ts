@@ -4,9 +4,11 @@ export const codebuddy: Dialect = {
   id: 'codebuddy',
   projectPlaces: ['.codebuddy/agents'],
   userPlaces: ['.codebuddy/agents'],
+  headerIsOptional: true,
   // Delegation has to be listed.
   defaults: { tools: [{ tool: 'Agent*', verdict: 'deny' }] },
-  finish: ({ description, source }, subfolders) => ({
+  finish: ({ name, description, source }, subfolders) => ({
+    qualifiedName: [...subfolders, name].join('/'),
     description: `${description} (${[source, ...subfolders].join(':')})`.trim(),
   }),
 };
