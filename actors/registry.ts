@@ -11,9 +11,23 @@ import { grep } from './tools/grep.ts';
 import { read } from './tools/read.ts';
 import { skill } from './tools/skill.ts';
 import { todoWrite } from './tools/todo-write.ts';
+import { webFetch } from './tools/web-fetch.ts';
+import { webSearch } from './tools/web-search.ts';
 import { write } from './tools/write.ts';
 
-export const BUILT_IN_TOOLS: readonly Tool[] = [read, write, edit, glob, grep, bash, todoWrite, skill, agent];
+export const BUILT_IN_TOOLS: readonly Tool[] = [
+  read,
+  write,
+  edit,
+  glob,
+  grep,
+  bash,
+  webFetch,
+  webSearch,
+  todoWrite,
+  skill,
+  agent,
+];
 
 export type ImportModule = (url: string) => Promise<{ default: CustomTool }>;
 
@@ -34,7 +48,7 @@ export class ToolRegistry {
       const custom = this.#spec.customTools.find(({ name }) => name === call.name);
       return custom ? prepareCustom(call, custom, this.#importModule) : prepareBuiltIn(call);
     } catch (error) {
-      return { access: 'none', path: undefined, order: 'together', run: () => Promise.reject(error) };
+      return { access: 'none', path: undefined, order: 'together', fault: error, run: () => '' };
     }
   }
 }
@@ -62,6 +76,7 @@ function prepareBuiltIn(call: ToolCall): PreparedCall {
   const input = parseInput(tool.name, tool.input, given);
   return {
     access: tool.access,
+    isReadOnly: true,
     path: tool.path?.(input),
     order: tool.order?.(input) ?? 'together',
     run: (context) => tool.run(input, context),
@@ -70,11 +85,12 @@ function prepareBuiltIn(call: ToolCall): PreparedCall {
 
 function prepareCustom(
   { name, input }: ToolCall,
-  { readOnly, module }: CustomToolSpec,
+  { readOnly, module, isExternal }: CustomToolSpec,
   importModule: ImportModule,
 ): PreparedCall {
   return {
-    access: readOnly ? 'none' : 'execute',
+    access: isExternal ? 'external' : readOnly ? 'none' : 'execute',
+    isReadOnly: readOnly,
     path: undefined,
     order: readOnly ? 'together' : 'alone',
     async run({ host, agentId, cwd, signal }): Promise<string> {

@@ -1,24 +1,42 @@
 import { relative } from 'node:path';
 import { verdictOnCommand } from '../machines/commands.ts';
-import type { ToolCall } from '../machines/conversation.ts';
-import { type Scope, strictest, type Verdict, verdictOf, verdictOnName, verdictsIn } from '../machines/tool-filters.ts';
-import type { PreparedCall } from './tool.ts';
+import type { JsonObject } from '../machines/conversation.ts';
+import { parseShellLine, type ShellLine } from '../machines/shell-line.ts';
+import {
+  matchesWildcard,
+  type Scope,
+  strictest,
+  type Verdict,
+  verdictOf,
+  verdictOnName,
+  verdictsIn,
+} from '../machines/tool-filters.ts';
 
-/** What an agent's tool list says about one call. `onPath` is its verdict on the call's path. */
-export function verdictOnCall(
-  scopes: Scope[],
-  { name, input }: ToolCall,
-  { access }: PreparedCall,
-  onPath: Verdict = 'deny',
-): Verdict {
-  // A search may start anywhere: what it finds is judged file by file. The host judges names of agents and skills too.
-  if (name === 'Glob' || name === 'Grep') return onPath === 'deny' ? 'allow' : onPath;
-  if (name === 'Agent' || name === 'Skill')
-    return verdictOnName(scopes, [String(input.subagent_type ?? input.skill)]) === 'ask' ? 'ask' : 'allow';
-  if (access === 'read' || access === 'write') return onPath;
-  if (name === 'Bash') return access === 'execute' ? verdictOnCommand(scopes, String(input.command)) : 'allow';
+/** A call, as rules see it. `path` is absolute, and in the main tree even for an agent in a worktree. */
+export interface Subject {
+  tool: string;
+  input: JsonObject;
+  path: string;
+}
+
+export const PATH_TOOLS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'];
+
+export async function verdictOnCall(scopes: Scope[], { tool, input, path }: Subject, root: string): Promise<Verdict> {
+  if (scopes.every(({ exceptions }) => exceptions.length === 0)) return strictest(scopes.flatMap(verdictsIn));
+  if (tool === 'Bash') return verdictOnCommand(scopes, await shellLineOf(input));
+  if (tool === 'WebFetch') return verdictOnDomain(scopes, domainOf(input));
+  if (tool === 'Agent' || tool === 'Skill') return verdictOnName(scopes, [String(input.subagent_type ?? input.skill)]);
+  if (PATH_TOOLS.includes(tool)) return (await pathJudge(scopes, root))(path);
   // A pattern means nothing for any other tool, so the strictest rule holds.
   return strictest(scopes.flatMap(verdictsIn));
+}
+
+export function shellLineOf(input: JsonObject): Promise<ShellLine> {
+  return parseShellLine(String(input.command));
+}
+
+export function domainOf({ url }: JsonObject): string {
+  return URL.canParse(String(url)) ? new URL(String(url)).hostname.replace(/\.$/, '') : '';
 }
 
 /**
@@ -44,4 +62,12 @@ export async function pathJudge(scopes: Scope[], root: string): Promise<(path: s
       matchers.set(key, matches);
       return matches(path);
     });
+}
+
+/** A restriction on a domain covers the domains under it too. */
+function verdictOnDomain(scopes: Scope[], domain: string): Verdict {
+  return verdictOf(scopes, (specifier, verdict) => {
+    const pattern = specifier.toLowerCase().replace(/^domain:\s*/, '');
+    return matchesWildcard(pattern, domain) || (verdict !== 'allow' && matchesWildcard(`*.${pattern}`, domain));
+  });
 }

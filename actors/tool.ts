@@ -38,6 +38,10 @@ export interface PreparedCall {
   access: Access['kind'];
   path: string | undefined;
   order: Order;
+  /** For an `external` call. */
+  isReadOnly?: boolean;
+  /** Why it cannot be made. */
+  fault?: unknown;
   run(context: ToolContext): string | Promise<string>;
 }
 

@@ -83,6 +83,16 @@ export const agentMachine = setup({
         'turn-deferred': 'waitingForTurn',
         'model-replied': [
           {
+            guard: ({ event }) => event.objection !== undefined,
+            actions: [
+              assign(({ context, event }) => ({
+                ...nextTurn(context, event.reply, [], event.objection),
+                corrections: 0,
+              })),
+              'requestTurn',
+            ],
+          },
+          {
             guard: ({ context, event }) => endingAfter(event.reply, context) !== undefined,
             target: 'done',
             actions: { type: 'endAs', params: ({ context, event }) => endingAfter(event.reply, context) },

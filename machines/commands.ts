@@ -1,34 +1,50 @@
+import type { ShellLine, ShellWord } from './shell-line.ts';
 import { matchesWildcard, type Scope, strictest, type Verdict, verdictOf, verdictsIn } from './tool-filters.ts';
 
-/** A harmless redirection, a separator, or a word with nothing in it that the shell would run or substitute. */
-const TOKEN =
-  /[ \t]*(?:(?:2>&1|[12]?> ?\/dev\/null)(?![^\s;&|])|(?<separator>[;&|\n]+)|(?<word>(?!#)(?:[^\s;&|'"\\$`<>(){}]|'[^']*'|"[^"\\$`]*")+))/y;
+/** Programs that only run the rest of the line, each with the options that it may have. */
+const WRAPPER =
+  /^(?:timeout(?: -[sk] \w+| --?[\w=-]+)* [\d.]+[smhd]?|nice(?: -n -?\d+| -\d+)?|nohup|stdbuf(?: -[ioe]\w+)+) /;
 
-/** The simple commands of a command line, each as its words; undefined if the line holds anything else. */
-export function splitCommands(line: string): string[][] | undefined {
-  const text = line.trim();
-  const commands: string[][] = [[]];
-  for (let position = 0; position < text.length; position = TOKEN.lastIndex) {
-    TOKEN.lastIndex = position;
-    const token = TOKEN.exec(text)?.groups;
-    if (!token) return undefined;
-    if (token.separator) commands.push([]);
-    if (token.word) commands.at(-1)?.push(token.word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
-  }
-  return commands.filter((words) => words.length > 0);
-}
-
-/** Every part of a command line must pass. One that cannot be taken apart gets the worst that any part could. */
-export function verdictOnCommand(scopes: Scope[], line: string): Verdict {
-  const commands = splitCommands(line);
-  if (!commands) return strictest(scopes.flatMap(verdictsIn));
-  return strictest(
-    commands.map((words) =>
-      verdictOf(scopes, (specifier, verdict) =>
-        (verdict === 'allow' ? [words.join(' ')] : disguisesOf(words)).some((text) => matchesCommand(specifier, text)),
-      ),
+/** Every part of a command line must pass. What cannot be told is judged as the worst that it could be. */
+export function verdictOnCommand(scopes: Scope[], line: ShellLine): Verdict {
+  if (line.isUnclear) return strictest(scopes.flatMap(verdictsIn));
+  const onParts = line.commands.map((words) =>
+    verdictOf(scopes, (specifier, verdict) =>
+      verdict === 'allow' ? permits(specifier, words) : forbids(specifier, words),
     ),
   );
+  // A pattern vouches for a command, and not for where its output goes or what goes on around it.
+  const goesBeyond = line.isIntricate || line.writes.length > 0;
+  return strictest([...onParts, ...(goesBeyond ? scopes.map(({ otherwise }) => otherwise) : [])]);
+}
+
+function permits(specifier: string, words: ShellWord[]): boolean {
+  // A space inside a word must not pass for the end of one.
+  let command = words.map(({ text }) => text.replaceAll(' ', '\u00a0')).join(' ');
+  const pattern = specifier.replace(/"([^"]*)"|'([^']*)'/g, (_, double, single) =>
+    (double ?? single).replaceAll(' ', '\u00a0'),
+  );
+  while (!matchesCommand(pattern, command)) {
+    if (!WRAPPER.test(command)) return false;
+    command = command.replace(WRAPPER, '');
+  }
+  return true;
+}
+
+/** A banned command is still that command after `env`, `xargs` or `sh -c`, with a folder before it, or a variable after it. */
+function forbids(specifier: string, words: ShellWord[]): boolean {
+  const pieces = words.flatMap(({ text, isLiteral }) =>
+    text.split(/[\s;&|()`]+/).map((piece) => ({ piece, isLiteral })),
+  );
+  const pattern = specifier.replace(/["']/g, '');
+  return pieces.some(({ piece }, index) => {
+    const rest = pieces.slice(index + 1, index + 64);
+    return [piece, piece.replace(/.*\//, '')].some(
+      (name) =>
+        matchesCommand(pattern, [name, ...rest.map((each) => each.piece)].join(' ')) ||
+        (rest[0]?.isLiteral === false && pattern.startsWith(`${name} `)),
+    );
+  });
 }
 
 /** `git diff:*` and `git diff *` both mean that command with or without arguments. */
@@ -37,13 +53,4 @@ function matchesCommand(specifier: string, command: string): boolean {
   return (
     matchesWildcard(pattern, command) || (pattern.endsWith(' *') && matchesWildcard(pattern.slice(0, -2), command))
   );
-}
-
-/** A banned command is still that command after `env`, `xargs` or `sh -c`, or with a folder before its name. */
-function disguisesOf(words: string[]): string[] {
-  const pieces = words.flatMap((word) => word.split(/[\s;&|]+/));
-  return pieces.flatMap((piece, index) => {
-    const rest = pieces.slice(index + 1, index + 64);
-    return [piece, piece.replace(/.*\//, '')].map((name) => [name, ...rest].join(' '));
-  });
 }

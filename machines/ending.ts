@@ -24,6 +24,8 @@ export type FailureReason =
   | 'oversized'
   | 'refusal'
   | 'unusable-reply'
+  | 'setup'
+  | 'remote'
   | 'memory'
   | 'unresponsive'
   | 'crash';

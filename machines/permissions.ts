@@ -7,52 +7,73 @@ export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
 export interface Permissions {
   mode: PermissionMode;
-  /** Tools that run without asking. They loosen nothing in `plan` mode. */
-  allowedTools: string[];
+  /** The run is in `dontAsk`, which binds agents in any mode. */
+  neverAsks: boolean;
 }
 
-/**
- * What a call would do. A path is relative to the project, with links resolved; null means outside it.
- * `isOwn` marks a place that is the agent's own to read or write, such as its memory.
- */
+/** Where a path leads, with links resolved. `own` is a place such as the agent's memory. */
+export type Place = 'project' | 'own' | 'outside' | 'secret' | 'control' | 'off-limits';
+
+/** What a call would do. */
 export type Access =
-  { kind: 'none' } | { kind: 'read' | 'write'; path: string | null; isOwn?: boolean } | { kind: 'execute' };
+  | { kind: 'none' }
+  | { kind: 'read' | 'write'; place: Place }
+  /** `harm` says why it might do more than read. */
+  | { kind: 'execute'; harm: string | undefined }
+  | { kind: 'external'; isReadOnly: boolean };
+
+export interface Question {
+  access: Access;
+  /** What the run's deny and ask rules and the agent's own tool list say. */
+  limit: Verdict;
+  /** An allow rule or a hook approves it. */
+  isApproved: boolean;
+}
 
 export type Decision =
   | { verdict: 'allow' }
   | { verdict: 'deny'; reason: string }
-  /** `allowedBy` is the strictest mode that would not have asked, if there is one. */
-  | { verdict: 'ask'; reason: string; allowedBy: PermissionMode | null };
+  /** `allowedBy` is the strictest mode that would not have asked. Only a person may answer what is not `isRoutine`. */
+  | { verdict: 'ask'; reason: string; allowedBy: PermissionMode | null; isRoutine: boolean };
 
 const ALLOW: Decision = { verdict: 'allow' };
-/** A write here can run code later, or widen what agents may do. */
-const CONTROL_PATH =
-  /(?:^|\/)(?:\.(?:git|troupe|claude|cursor|qoder|qwen|codebuddy|commandcode|codex|kimi-code|agents|gemini|opencode)|\.github\/(?:agents|skills)|opencode\.json)(?:\/|$)/i;
 
-/** `verdict` is what the agent's own tool list says about this call. */
-export function decide(permissions: Permissions, tool: string, access: Access, verdict: Verdict = 'allow'): Decision {
-  if (verdict === 'deny') return { verdict, reason: `this agent's definition does not allow this use of ${tool}` };
-  const byMode = decideByMode(permissions, tool, access);
-  const decision =
-    byMode.verdict === 'allow' && verdict === 'ask' ? ask("this agent's definition says so", null) : byMode;
-  if (decision.verdict !== 'ask' || permissions.mode !== 'dontAsk') return decision;
+/** Every tool call is decided here. The order is deny, ask, allow. */
+export function decide({ mode, neverAsks }: Permissions, { access, limit, isApproved }: Question): Decision {
+  const refusal = limit === 'deny' ? "a deny rule or this agent's tool list forbids it" : refusalOf(mode, access);
+  if (refusal) return { verdict: 'deny', reason: refusal };
+  if (limit === 'allow' && (isApproved || mode === 'bypassPermissions')) return ALLOW;
+  const decision = limit === 'ask' ? ask('a rule says to ask', null, false) : decideByMode(mode, access);
+  if (decision.verdict !== 'ask' || (mode !== 'dontAsk' && !neverAsks)) return decision;
   return { verdict: 'deny', reason: `${decision.reason}, and the mode dontAsk never asks for approval` };
 }
 
-function decideByMode({ mode, allowedTools }: Permissions, tool: string, access: Access): Decision {
-  if (access.kind === 'none' || (access.kind === 'read' && (access.path !== null || access.isOwn))) return ALLOW;
-  if (mode === 'plan' && access.kind !== 'read') return { verdict: 'deny', reason: 'this agent is read-only' };
-  if (mode === 'bypassPermissions' || allowedTools.includes(tool)) return ALLOW;
+/** What no rule, hook or person can allow. */
+function refusalOf(mode: PermissionMode, access: Access): string | undefined {
+  if (access.kind === 'write' && access.place === 'off-limits')
+    return "this agent works in a worktree, and may not change its parent's files";
+  if (mode !== 'plan') return undefined;
+  if (access.kind === 'execute') return access.harm && `this agent is read-only, and ${access.harm}`;
+  const changes = access.kind === 'write' || (access.kind === 'external' && !access.isReadOnly);
+  return changes ? 'this agent is read-only' : undefined;
+}
 
-  if (access.kind === 'execute') return ask('it can change things');
-  if (access.isOwn) return ALLOW;
-  if (access.path === null) return ask(`it ${access.kind}s outside the project`);
-  if (CONTROL_PATH.test(access.path)) return ask("it changes git's or an agent's configuration");
+function decideByMode(mode: PermissionMode, access: Access): Decision {
+  if (access.kind === 'none') return ALLOW;
+  if (access.kind === 'execute') return mode === 'plan' ? ALLOW : ask('it can change things');
+  if (access.kind === 'external') return ask('it reaches a service outside Troupe');
+  const { kind, place } = access;
+  if (place === 'own') return ALLOW;
+  if (place === 'outside' || place === 'off-limits') return ask(`it ${kind}s outside the project`);
+  if (place === 'secret') return ask(`it ${kind}s a file that holds secrets`, 'bypassPermissions', false);
+  if (kind === 'read') return ALLOW;
+  if (place === 'control')
+    return ask("it changes git's, a hook's or an agent's configuration", 'bypassPermissions', false);
   return mode === 'acceptEdits' ? ALLOW : ask('it changes a file', 'acceptEdits');
 }
 
-function ask(reason: string, allowedBy: PermissionMode | null = 'bypassPermissions'): Decision {
-  return { verdict: 'ask', reason, allowedBy };
+function ask(reason: string, allowedBy: PermissionMode | null = 'bypassPermissions', isRoutine = true): Decision {
+  return { verdict: 'ask', reason, allowedBy, isRoutine };
 }
 
 export function stricterMode(a: PermissionMode, b: PermissionMode = a): PermissionMode {

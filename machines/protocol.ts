@@ -1,5 +1,5 @@
 // Everything that crosses an agent's port. All of it is JSON-safe, and none of it names its sender.
-import type { JsonObject, Message, Reply } from './conversation.ts';
+import type { JsonObject, Message, Reply, ToolCall } from './conversation.ts';
 import type { Ending, Failure } from './ending.ts';
 import type { Permissions } from './permissions.ts';
 import type { Scope } from './tool-filters.ts';
@@ -16,7 +16,16 @@ export interface AgentSpec {
   permissions: Permissions;
   /** For the tools that its definition limits to some commands or paths. Relative patterns start at `scopeRoot`. */
   scopes: Record<string, Scope[]>;
+  /** What the run's allow rules approve, by tool. */
+  grants: Record<string, Scope>;
+  /** The paths that rules keep it from reading, for a read-only shell. */
+  readBans: Scope[];
   scopeRoot: string;
+  /** Files and folders, beyond the usual ones, where a write could run code or widen an agent's rights. */
+  controlPaths: string[];
+  worktree?: { root: string; mainRoot: string; ancestors: string[] };
+  /** Whether it has hooks before and after tool calls, and whether any of those asks a model. */
+  hooks: { before: boolean; after: boolean; useModels: boolean };
   /** Folders that it may use without asking, wherever they are. */
   ownFolders: { read: string[]; write: string[] };
   preambleTokens: number;
@@ -29,6 +38,8 @@ export interface CustomToolSpec {
   readOnly: boolean;
   /** The URL of a module that runs in the agent's thread. Without one, the tool runs on the host. */
   module?: string;
+  /** It belongs to an MCP server. */
+  isExternal?: boolean;
 }
 
 export type Wait = 'waitingForApproval' | 'waitingForChildren';
@@ -58,7 +69,8 @@ export type SupervisorMessage =
   | { type: 'turn-granted' }
   /** Goes to the model with the next turn. */
   | { type: 'notice'; text: string }
-  | { type: 'model-replied'; reply: Reply }
+  /** `objection` is a Stop hook's reason why this answer may not be the last. */
+  | { type: 'model-replied'; reply: Reply; objection?: string }
   | { type: 'model-failed'; failure: Failure }
   | { type: 'service-result'; id: number; output: unknown }
   | { type: 'service-error'; id: number; error: string }
@@ -71,6 +83,12 @@ export interface Services {
   delegate: { input: Delegation; output: string };
   skill: { input: { name: string; args: string }; output: string };
   approve: { input: Approval; output: 'allowed' | 'denied' | 'nobody-to-ask' };
+  /** Rejects when a hook blocks the call. */
+  beforeTool: { input: ToolCall; output: { decision?: 'allow' | 'ask'; input?: JsonObject; context?: string } };
+  afterTool: { input: { call: ToolCall; text: string; isError: boolean }; output: string };
+  isSandboxed: { input: null; output: boolean };
+  fetch: { input: { url: string }; output: { text: string; isHtml: boolean } };
+  search: { input: { query: string }; output: { title: string; url: string; extract: string }[] };
   shell: { input: { command: string; timeoutMs: number }; output: ProcessResult };
   ripgrep: { input: { args: string[]; cwd: string }; output: ProcessResult };
   /** Answers false, and writes nothing, unless the file is still at `version` (null: it does not exist). */
@@ -89,6 +107,7 @@ export interface Delegation {
   description: string;
   task: string;
   model?: string;
+  isolation?: 'worktree';
 }
 
 export interface Approval {
@@ -96,6 +115,10 @@ export interface Approval {
   input: JsonObject;
   /** Why the call is not simply allowed, such as "it runs a command". */
   reason: string;
+  /** The calls that an approval for the whole run covers, such as `Bash(npm test)`. */
+  rule: string;
+  /** In `auto` mode, a model may answer it. */
+  isRoutine: boolean;
 }
 
 export interface ProcessResult {

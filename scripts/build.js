@@ -14,6 +14,9 @@ await Promise.all([
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
     mainFields: ['module', 'main'],
+    // Few agents need these, so they load on demand: through require(), since the bundle has no import().
+    supported: { 'dynamic-import': false },
+    external: ['turndown', 'unbash'],
     minify: true,
     define: { 'process.env.NODE_ENV': '"production"' },
   }),
@@ -27,8 +30,8 @@ await Promise.all([
     minifyWhitespace: true,
     minifySyntax: true,
     chunkNames: 'chunks/[name]-[hash]',
-    // Both find files of their own on disk.
-    external: ['piscina', '@vscode/ripgrep'],
+    // The first two find files of their own on disk. The others load only when they are used.
+    external: ['piscina', '@vscode/ripgrep', '@modelcontextprotocol/sdk', '@a2a-js/sdk', 'turndown', 'unbash'],
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

@@ -24,4 +24,14 @@ export type { LiveActor } from './engine/threads.ts';
 export { defineTool } from './engine/toolbox.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
 export type { Provider } from './gateway/providers.ts';
-export type { ApprovalRequest, EngineOptions, RunOptions, RunSettings, Settings, WorkspaceOptions } from './options.ts';
+export type {
+  ApprovalAnswer,
+  ApprovalRequest,
+  EngineOptions,
+  RunOptions,
+  RunSettings,
+  Settings,
+  WorkspaceOptions,
+} from './options.ts';
+export { listWorktrees, pruneWorktrees, type WorktreeInfo } from './services/worktree-list.ts';
+export type { KeptWorktree } from './services/worktrees.ts';

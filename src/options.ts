@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { CustomTool } from '../actors/custom-tool.ts';
 import { IN_ENGLISH } from '../actors/tool.ts';
+import type { JsonObject } from '../machines/conversation.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../machines/permissions.ts';
 import type { Policy } from '../machines/policy.ts';
 import type { Approval } from '../machines/protocol.ts';
@@ -9,6 +10,7 @@ import { type AgentFields, SOURCES, type Source } from './definitions/definition
 import { TroupeError } from './errors.ts';
 import type { Environment } from './gateway/connections.ts';
 import type { Provider } from './gateway/providers.ts';
+import type { WebSearchSetting } from './services/web-search.ts';
 
 /** What can differ from run to run. Given to the engine, these are the defaults of its runs. */
 export interface RunSettings {
@@ -31,10 +33,12 @@ export interface RunSettings {
   contextWindow?: number;
   /** @default 'default' */
   permissionMode?: PermissionMode;
-  /** Tools that run without approval. */
+  /** Rules such as `Bash(git diff:*)`, for calls that need no approval. */
   allowedTools?: string[];
-  /** Tools that no agent gets. */
+  /** Rules for calls that no agent may make. */
   disallowedTools?: string[];
+  /** More rules, as Claude Code's settings have them. The order is deny, ask, allow. */
+  permissions?: { allow?: string[]; ask?: string[]; deny?: string[] };
   appendSystemPrompt?: string;
 }
 
@@ -57,6 +61,16 @@ export interface Settings extends RunSettings {
   providers?: Record<string, Provider>;
   /** Models for aliases such as `haiku`, or for the tiers `fast`, `balanced` and `strong`. */
   modelAliases?: Record<string, string>;
+  /** By event, as in an agent's definition. These fire for every agent. */
+  hooks?: JsonObject;
+  /** By name. Every agent whose tool list allows it gets their tools. */
+  mcpServers?: Record<string, JsonObject>;
+  /** False keeps read-only shells to known commands, even where there is a sandbox. @default true */
+  sandbox?: boolean;
+  /** Without it, there is no WebSearch tool. */
+  webSearch?: WebSearchSetting;
+  /** Hosts, with or without a port, that WebFetch may reach although their addresses are private. */
+  allowPrivateHosts?: string[];
   /** More folders of agent files. */
   agentDirs?: string[];
   /** Sources of agents, weakest first. They swap places among themselves; `managed` always wins. */
@@ -76,6 +90,8 @@ export interface WorkspaceOptions extends Settings {
   /** Definitions by name. */
   agents?: Record<string, AgentFields>;
   agentFiles?: string[];
+  /** Files in the form of `.mcp.json`. */
+  mcpConfig?: string[];
   /** Each may hold `agents` and `skills` folders. */
   pluginDirs?: string[];
   /** @default '/etc/troupe/agents', with `discover` */
@@ -85,8 +101,11 @@ export interface WorkspaceOptions extends Settings {
 export interface EngineOptions extends WorkspaceOptions {
   /** A tool runs on the host's thread. The URL of a module whose default export is a tool runs in the agent's. */
   tools?: (CustomTool | URL)[];
-  /** Asked about each call that needs approval, and must answer `true` to allow it. Without it, such calls are denied. */
-  approve?: (request: ApprovalRequest, context: { signal: AbortSignal }) => boolean | Promise<boolean>;
+  /**
+   * Asked about each call that needs approval. `true` or `'once'` allows it, and `'run'` also all that `request.rule`
+   * covers for the rest of the run. Without it, such calls are denied. The signal aborts when no answer is needed any more.
+   */
+  approve?: (request: ApprovalRequest, context: { signal: AbortSignal }) => ApprovalAnswer | Promise<ApprovalAnswer>;
 }
 
 export interface RunOptions extends RunSettings {
@@ -94,11 +113,15 @@ export interface RunOptions extends RunSettings {
   signal?: AbortSignal;
 }
 
-export interface ApprovalRequest extends Approval {
+export type ApprovalAnswer = boolean | 'once' | 'run';
+
+export interface ApprovalRequest extends Omit<Approval, 'isRoutine'> {
   runId: string;
   /** It spells out the ancestry: `1.2.1` is a child of `1.2`. */
   agentId: string;
   agentType: string;
+  /** The types of the agents from the root down to this one. */
+  ancestry: string[];
 }
 
 export const DEFAULTS = {
@@ -124,7 +147,7 @@ function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOp
 }
 
 const text = z.optional(z.string({ error: 'must be text' }));
-const names = z.optional(z.array(z.string(), { error: 'must be a list of tool names' }));
+const names = z.optional(z.array(z.string(), { error: 'must be a list of rules' }));
 const paths = z.optional(z.array(z.string(), { error: 'must be a list of paths' }));
 const isFunction = (value: unknown): boolean => typeof value === 'function';
 
@@ -141,6 +164,7 @@ const runSettings = {
   permissionMode: z.optional(z.enum(PERMISSION_MODES, { error: `must be one of ${PERMISSION_MODES.join(', ')}` })),
   allowedTools: names,
   disallowedTools: names,
+  permissions: z.optional(z.strictObject({ allow: names, ask: names, deny: names })),
   appendSystemPrompt: text,
 } satisfies Record<keyof RunSettings, z.ZodMiniType>;
 
@@ -171,6 +195,13 @@ const settings = {
   ),
   providers: z.optional(z.record(z.string(), provider)),
   modelAliases: z.optional(z.record(z.string(), z.string(), { error: 'must map aliases to models' })),
+  hooks: z.optional(z.record(z.string(), z.unknown(), { error: 'must map events to lists of matchers' })),
+  mcpServers: z.optional(
+    z.record(z.string(), z.record(z.string(), z.unknown()), { error: 'must hold servers by name' }),
+  ),
+  sandbox: z.optional(z.boolean()),
+  webSearch: z.optional(z.strictObject({ service: z.enum(['searxng', 'brave', 'tavily']), url: text })),
+  allowPrivateHosts: z.optional(z.array(z.string())),
   agentDirs: paths,
   sourceOrder: z.optional(z.array(z.enum(SOURCES, { error: `must be one of ${SOURCES.join(', ')}` }))),
 } satisfies Record<keyof Settings, z.ZodMiniType>;
@@ -183,6 +214,7 @@ const workspaceOptions = {
   trust: z.optional(z.boolean()),
   agents: z.optional(z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' })),
   agentFiles: paths,
+  mcpConfig: paths,
   pluginDirs: paths,
   managedDir: text,
 } satisfies Record<keyof WorkspaceOptions, z.ZodMiniType>;

@@ -17,7 +17,7 @@ export const grep = tool({
   description:
     'Search file contents with a ripgrep regular expression. It lists the matching files, unless `output_mode` is ' +
     '`content` (numbered lines; `-A`, `-B` and `-C` add context) or `count`. Narrow it with `path`, `glob` or `type` ' +
-    '(such as `py`), and page with `head_limit` and `offset`. `-i` ignores case. Files that git ignores are left out.',
+    '(such as `py`), and page with `head_limit` and `offset`. `-i` ignores case. Secret files and those that git ignores are left out.',
   input: z.object({
     pattern: z.string(),
     path: z.optional(z.string()),

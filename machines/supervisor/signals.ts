@@ -24,6 +24,8 @@ export interface AgentBudget {
 export interface Job {
   type: string;
   budget: AgentBudget;
+  /** The engine's own, such as a hook's judge. Its tokens count, but the limits on models' delegation do not apply. */
+  isHelper?: boolean;
 }
 
 export type Input<J extends Job> =

@@ -74,12 +74,12 @@ export class Supervisor<J extends Job> {
   }
 
   #delegate(parent: AgentRecord, job: J): void {
-    const reason = refusalFor(parent);
+    const reason = refusalFor(parent, job);
     if (reason) {
       this.#effects.push({ type: 'refused', agent: parent.key, job, reason });
       return;
     }
-    parent.run.subagents++;
+    if (!job.isHelper) parent.run.subagents++;
     this.#accept(parent.run, parent, job);
   }
 
@@ -212,8 +212,9 @@ export class Supervisor<J extends Job> {
   }
 }
 
-function refusalFor({ phase, depth, run }: AgentRecord): Refusal | undefined {
+function refusalFor({ phase, depth, run }: AgentRecord, { isHelper }: Job): Refusal | undefined {
   if (phase !== 'live') return 'stopping';
+  if (isHelper) return undefined;
   if (depth >= run.budget.maxDepth) return 'depth';
   return run.subagents >= run.budget.maxAgents ? 'agents' : undefined;
 }

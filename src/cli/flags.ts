@@ -16,7 +16,7 @@ export interface CommandLine {
 
 interface Flag {
   /** Absent for a switch. */
-  value?: 'N' | 'TIME' | 'TOOLS' | 'PATH' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL' | 'SCOPE';
+  value?: 'N' | 'TIME' | 'RULES' | 'PATH' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL' | 'SCOPE';
   option?: keyof WorkspaceOptions;
   /** The one command that takes it. */
   only?: 'agents' | 'trust';
@@ -35,10 +35,11 @@ const FLAGS: Record<string, Flag> = {
     option: 'permissionMode',
     help: 'such as acceptEdits, plan or bypassPermissions',
   },
-  'allowed-tools': { value: 'TOOLS', option: 'allowedTools', help: 'tools that need no approval, as Bash,Edit' },
-  'disallowed-tools': { value: 'TOOLS', option: 'disallowedTools', help: 'tools that no agent gets' },
+  'allowed-tools': { value: 'RULES', option: 'allowedTools', help: 'calls that need no approval, as "Bash(npm test)"' },
+  'disallowed-tools': { value: 'RULES', option: 'disallowedTools', help: 'calls that no agent may make' },
   'agent-file': { value: 'PATH', option: 'agentFiles', help: 'one more agent file, in any dialect' },
   'plugin-dir': { value: 'PATH', option: 'pluginDirs', help: 'a plugin, for its agents and skills' },
+  'mcp-config': { value: 'PATH', option: 'mcpConfig', help: 'MCP servers, in the form of .mcp.json' },
   trust: { option: 'trust', help: 'trust this project, this once' },
   'max-concurrent': { value: 'N', option: 'maxConcurrent', help: 'agents at work at once (16)' },
   'max-threads': { value: 'N', option: 'maxThreads', help: 'past this, agents share threads (64)' },
@@ -94,7 +95,7 @@ export function parseCommandLine(args: string[]): CommandLine {
     const { option, value: kind } = checkedFlag(token);
     if (!option) continue;
     const value = token.value === undefined || parseValue(token.rawName, kind, token.value);
-    given[option] = kind === 'TOOLS' || kind === 'PATH' ? [given[option] ?? [], value].flat() : value;
+    given[option] = kind === 'RULES' || kind === 'PATH' ? [given[option] ?? [], value].flat() : value;
   }
   return { words: positionals, options: given, extras: values as CommandLine['extras'], flags: Object.keys(values) };
 }
@@ -123,7 +124,7 @@ function checkedFlag(token: { name: string; rawName: string; value?: string; inl
 
 function parseValue(flag: string, kind: Flag['value'], text: string): unknown {
   if (kind === 'N') return text.trim() ? Number(text) : Number.NaN;
-  if (kind === 'TOOLS') return text.match(/(?:\([^()]*\)|[^,\s])+/g) ?? [];
+  if (kind === 'RULES') return text.match(/(?:\([^()]*\)|[^,\s])+/g) ?? [];
   if (kind === 'TIME') return parseDuration(flag, text);
   if (kind !== 'JSON') return text;
   try {

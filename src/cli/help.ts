@@ -12,6 +12,7 @@ export const HELP = [
   ...table([
     ['run [TASK]', 'run one task; without TASK, or for "-", read input'],
     ...AGENTS_HELP,
+    ['worktrees [prune]', "list agents' worktrees; remove the spent ones"],
     ['trust', 'trust this project as it now is'],
   ]),
   '',

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { setImmediate as nextImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { createLogUpdate } from 'log-update';
-import type { ApprovalRequest, Run } from '../index.ts';
+import type { ApprovalAnswer, ApprovalRequest, Run } from '../index.ts';
 import { harmless, oneLine } from './terminal-text.ts';
 import { drawTree } from './tree.ts';
 
@@ -38,9 +38,10 @@ export class LiveView {
   }
 
   /** Questions are put one at a time, while the other agents go on. */
-  approve(request: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
+  approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
     const answer = this.#lastQuestion.then(() => !signal.aborted && this.#ask(request, signal));
-    this.#lastQuestion = answer;
+    // An answer for the whole run first withdraws the questions that it covers.
+    this.#lastQuestion = answer.then(() => nextImmediate());
     return answer;
   }
 
@@ -51,21 +52,30 @@ export class LiveView {
     this.#update.done();
   }
 
-  async #ask({ agentId, agentType, tool, input, reason }: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
+  async #ask(
+    { agentId, ancestry, tool, input, reason, rule }: ApprovalRequest,
+    signal: AbortSignal,
+  ): Promise<ApprovalAnswer> {
     // Nothing is shortened: what is approved must be what was shown.
     const details = Object.entries(input).map(([field, value]) => {
       const text = typeof value === 'string' ? value : JSON.stringify(value);
       return `  ${oneLine(field)}: ${harmless(this.#redact(text)).replaceAll('\n', '\n    ')}`;
     });
     this.print(
-      [`Agent ${agentId} (${oneLine(agentType)}) wants to use ${tool}, and ${reason}:`, ...details].join('\n'),
+      [`Agent ${agentId} (${oneLine(ancestry.join(' › '))}) wants to use ${tool}, and ${reason}:`, ...details].join(
+        '\n',
+      ),
     );
     this.#heldLines = [];
     await discardTypedAhead();
-    const answer = await readAnswer('Allow it? [y/N] ', signal);
+    const answer = await readAnswer(
+      `Allow it? [y]es, [N]o, or [a]ll of ${oneLine(this.#redact(rule))} in this run: `,
+      signal,
+    );
     const held = this.#heldLines;
     this.#heldLines = undefined;
     for (const line of held) this.print(line);
+    if (/^a(?:ll)?$/i.test(answer.trim())) return 'run';
     return /^y(?:es)?$/i.test(answer.trim());
   }
 

@@ -8,8 +8,9 @@ import { type CommandLine, checkFlagsOf, inFlagTerms, parseCommandLine } from '.
 import { HELP } from './help.ts';
 import { runCommand } from './run-command.ts';
 import { oneLine } from './terminal-text.ts';
+import { worktreesCommand } from './worktrees-command.ts';
 
-const COMMANDS = ['run', 'agents', 'trust'];
+const COMMANDS = ['run', 'agents', 'trust', 'worktrees'];
 const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
 
 // A reader such as head may leave before the output ends.
@@ -33,6 +34,7 @@ async function main(line: CommandLine): Promise<number> {
   }
   checkFlagsOf(command, line);
   if (command === 'agents') return agentsCommand(words, line);
+  if (command === 'worktrees') return worktreesCommand(words);
   if (command === 'run') return run(words, line);
   if (words.length > 0)
     throw new TroupeError('INVALID_OPTION', 'troupe trust takes no path. Run it inside the project.');

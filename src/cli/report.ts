@@ -18,6 +18,9 @@ export function summary(result: RunResult): string[] {
   const figures = `${plural(agents.length, 'agent')}, ${formatTokens(totalTokens(usage))} tokens, ${formatDuration(durationMs)}`;
   const ending = `The run ${describeEnding(result).replace(/\.$/, '')}`;
   return [
+    ...agents.flatMap(({ id, worktree }) =>
+      worktree ? `${id} left changes in ${worktree.path}, on the branch ${worktree.branch}.` : [],
+    ),
     unfinished > 0 && `${unfinished} of ${plural(agents.length - 1, 'subagent')} did not complete.`,
     refusedDelegations > 0 && `${plural(refusedDelegations, 'delegation')} refused: see --max-agents and --max-depth.`,
     `${ending}${result.status === 'exhausted' ? ` (see ${WHERE_TO_LOOK[result.reason]})` : ''}. ${figures}.`,
@@ -26,7 +29,7 @@ export function summary(result: RunResult): string[] {
 }
 
 /** The events that a person may need to hear of. */
-export const NOTICED = ['warning', 'tool_denied', 'retry', 'agent_ended'] as const;
+export const NOTICED = ['warning', 'tool_denied', 'retry', 'status', 'agent_ended'] as const;
 
 /** A line for standard error, if the event needs one. */
 export function notice(event: RunEvent, showsTree: boolean): string | undefined {
@@ -34,6 +37,7 @@ export function notice(event: RunEvent, showsTree: boolean): string | undefined 
   if (event.type === 'tool_denied') {
     return `warning: ${event.tool} was denied, because ${event.reason} and nobody can be asked. See --permission-mode and --allowed-tools.`;
   }
+  if (event.type === 'status') return `${event.agentId} ${event.source}: ${event.message}`;
   if (event.type === 'retry' && !showsTree) return `${event.agentId} will retry: ${event.error}`;
   if (event.type !== 'agent_ended' || event.parentId === null) return undefined;
   const { agent, simulated } = event;

@@ -1,7 +1,8 @@
 import { isJsonObject } from '../../machines/conversation.ts';
 import { stricterMode } from '../../machines/permissions.ts';
-import { nearest } from '../../machines/text.ts';
+import { messageOf, nearest } from '../../machines/text.ts';
 import type { ToolFilter } from '../../machines/tool-filters.ts';
+import { parseHooks } from '../hooks/config.ts';
 import { type Diagnostic, type Entry, fold, type Origins, type Traits } from './definition.ts';
 import type { Dialect, FieldReader } from './dialects/dialect.ts';
 import { entriesOf } from './formats.ts';
@@ -74,9 +75,13 @@ const OTHERS: Record<string, FieldReader> = {
   skills: (value, context) => ({ skills: splitList(value, context) }),
   memory: (value, { warn }) => ({ memory: read.readChoice(value, ['user', 'project', 'local'], warn) }),
   hooks(value, { warn }): Traits {
-    if (isJsonObject(value)) return Object.keys(value).length > 0 ? { hooks: value } : {};
-    if (String(value)) warn('This must map events to lists of matchers, and has no effect.');
-    return {};
+    if (!isJsonObject(value) && String(value)) warn('This must map events to lists of matchers, and has no effect.');
+    try {
+      parseHooks(value);
+    } catch (error) {
+      warn(`${messageOf(error)} The agent will not start.`);
+    }
+    return isJsonObject(value) && Object.keys(value).length > 0 ? { hooks: value } : {};
   },
   mcpServers: (value, { warn }) => ({ mcpServers: read.readServers(value, warn) }),
   isolation: (value, { warn }) => ({ isolation: read.readChoice(value, ['worktree'], warn) }),

@@ -3,12 +3,14 @@ import type { JsonObject } from '../../machines/conversation.ts';
 import { stricterMode } from '../../machines/permissions.ts';
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
+import { parseHooks } from '../hooks/config.ts';
 import { DEFAULTS, parseSettings, type Settings } from '../options.ts';
 import { FileError } from './definition.ts';
 import type { Dialect } from './dialects/dialect.ts';
 import { DIALECTS } from './dialects/index.ts';
 import { troupe } from './dialects/troupe.ts';
 import { parseTable, readText } from './formats.ts';
+import { anchorRule, faultOf } from './rules.ts';
 import { declaredAgents, type Override, overrideOf, readBlocks } from './settings-blocks.ts';
 import type { Site } from './site.ts';
 import type { Trust } from './trust.ts';
@@ -37,32 +39,68 @@ export function readSettingsFiles(site: Site): SettingsFile[] {
       if (!path) return undefined;
       // Another product's broken file is no reason to refuse to run.
       if (dialect !== troupe) return site.attempt(path, () => ({ ...readOthers(path, dialect, site), folder }));
-      return { ...readOwn(path), folder };
+      return { ...readOwn(path, folder ?? site.troupeHome), folder };
     }),
   );
-  return found.filter((file) => file !== undefined);
+  const servers = site.projectFolders.toReversed().map((folder) => {
+    const path = site.disk.find(folder, '.mcp.json');
+    return path
+      ? site.attempt(path, () => ({
+          path,
+          folder,
+          dialect: troupe,
+          settings: readServers(path),
+          overrides: [],
+          declared: [],
+        }))
+      : undefined;
+  });
+  return [...found, ...servers].filter((file) => file !== undefined);
+}
+
+/** The servers in a file of the form of `.mcp.json`. */
+export function readServers(path: string): Settings {
+  const { mcpServers } = parseTable(readText(path), path);
+  if (!mcpServers) throw new FileError('It has no "mcpServers".');
+  return parseSettings({ mcpServers });
 }
 
 /** What an untrusted project sets counts only if it makes a run no larger and no freer than it would be. */
 export function mergeSettings(files: SettingsFile[], given: Settings, trust: Trust): Settings {
   let merged: Settings = {};
   for (const { folder, settings } of files) {
-    const usable = Object.entries(settings).filter(([key, value]) => {
+    // Of its rules, only those that approve need trust.
+    const { permissions = {}, ...others } = settings;
+    const granting = permissions.allow ? { ...others, permissions: { allow: permissions.allow } } : others;
+    const usable = Object.entries(granting).filter(([key, value]) => {
       if (!folder || restricts(key, value, merged) || trust.allows(folder, `the setting ${key}`, value)) return true;
       if (!(key in given)) trust.heldBack.add(`the setting ${key}`);
       return false;
     });
     merged = combine(merged, Object.fromEntries(usable));
+    const { ask, deny } = permissions;
+    merged = combine(merged, { permissions: { ask, deny } });
   }
   return combine(merged, given);
 }
 
-/** Bans, providers and aliases add up. For the rest, the later wins. */
+/** Rules, hooks, servers, providers and aliases add up. For the rest, the later wins. */
 export function combine<T extends Settings>(earlier: Settings, later: T): T {
+  const both = <Item>(pick: (settings: Settings) => Item[] | undefined): Item[] => [
+    ...(pick(earlier) ?? []),
+    ...(pick(later) ?? []),
+  ];
+  const events = Object.keys({ ...earlier.hooks, ...later.hooks });
   return {
     ...earlier,
     ...later,
-    disallowedTools: [...(earlier.disallowedTools ?? []), ...(later.disallowedTools ?? [])],
+    allowedTools: both(({ allowedTools }) => allowedTools),
+    disallowedTools: both(({ disallowedTools }) => disallowedTools),
+    permissions: Object.fromEntries(
+      (['allow', 'ask', 'deny'] as const).map((list) => [list, both(({ permissions }) => permissions?.[list])]),
+    ),
+    hooks: Object.fromEntries(events.map((event) => [event, both(({ hooks }) => [hooks?.[event] ?? []].flat())])),
+    mcpServers: { ...earlier.mcpServers, ...later.mcpServers },
     providers: { ...earlier.providers, ...later.providers },
     modelAliases: { ...earlier.modelAliases, ...later.modelAliases },
   };
@@ -73,12 +111,24 @@ export function agentDirsOf({ settings, folder }: SettingsFile, site: Site): str
   return (settings.agentDirs ?? []).map((path) => resolve(folder ?? site.cwd, path.replace(/^~(?=\/|$)/, site.home)));
 }
 
-function readOwn(path: string): SettingsFile {
+function readOwn(path: string, base: string): SettingsFile {
   try {
     const table = parseTable(readText(path), path);
     const { agents, subagents: _, ...own } = table;
     const blocks = readBlocks(table, troupe.id);
     const settings = parseSettings({ ...blocks.settings, ...own });
+    for (const rules of [
+      settings.allowedTools,
+      settings.disallowedTools,
+      ...Object.values(settings.permissions ?? {}),
+    ]) {
+      for (const [index, rule] of rules?.entries() ?? []) {
+        const fault = faultOf(rule);
+        if (fault) throw new Error(`The rule "${rule}" ${fault}`);
+        rules?.splice(index, 1, anchorRule(rule, base));
+      }
+    }
+    parseHooks(settings.hooks);
     return { path, dialect: troupe, settings, overrides: blocks.overrides, declared: declaredAgents(agents) };
   } catch (error) {
     throw new TroupeError(

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stricterMode } from '../../machines/permissions.ts';
 import { DEFAULTS } from '../options.ts';
 import type { Traits } from './definition.ts';
 import { parseTable, readText } from './formats.ts';
+import { scriptsNamedIn } from './scripts.ts';
 import type { Site } from './site.ts';
 
 /**
@@ -37,7 +38,9 @@ export class Trust {
 
   /** Whether the user has trusted exactly this content in this folder. */
   allows(folder: string, what: string, content: unknown, shown: unknown = content): boolean {
-    const digest = hash('sha256', JSON.stringify([what, content]), 'base64');
+    // A hook is only as trustworthy as the script that it runs.
+    const scripts = scriptsNamedIn(content, folder, this.#site).map((path) => hash('sha256', readFileSync(path)));
+    const digest = hash('sha256', JSON.stringify([what, content, ...scripts]), 'base64');
     const stored = this.#stored[folder];
     this.asked.add(shown ? `${what}: ${JSON.stringify(shown)}` : what);
     this.#digests.set(folder, [...(this.#digests.get(folder) ?? []), digest]);

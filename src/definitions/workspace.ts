@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import { clip, didYouMean } from '../../machines/text.ts';
+import { basename, dirname, resolve } from 'node:path';
+import { withinProject } from '../../actors/paths.ts';
+import { clip, didYouMean, messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
 import { BUILT_IN_ALIASES } from './built-in.ts';
@@ -8,7 +9,8 @@ import { loadCatalogue } from './catalogue.ts';
 import { callableName } from './define.ts';
 import type { AgentDefinition, Diagnostic } from './definition.ts';
 import { readText } from './formats.ts';
-import { mergeSettings, readSettingsFiles } from './settings-files.ts';
+import { scriptsNamedIn } from './scripts.ts';
+import { combine, mergeSettings, readServers, readSettingsFiles } from './settings-files.ts';
 import { Site } from './site.ts';
 import { loadSkills, type Skill } from './skills.ts';
 import { Trust } from './trust.ts';
@@ -26,6 +28,8 @@ export class Workspace {
   readonly skills: ReadonlyMap<string, Skill>;
   /** The project's AGENTS.md files, from its root down. */
   readonly instructions: string[];
+  /** Agent files and hooks' scripts that lie outside the usual folders. */
+  readonly controlPaths: string[];
   readonly #byName = new Map<string, AgentDefinition>();
 
   constructor(options: WorkspaceOptions, customTools: string[] = []) {
@@ -39,7 +43,10 @@ export class Workspace {
     const fromEnv = discover && env.TROUPE_MODEL ? { model: env.TROUPE_MODEL } : {};
     this.site = site;
     this.trust = trust;
-    this.settings = mergeSettings(settingsFiles, { ...fromEnv, ...settingsIn(options) }, trust);
+    this.settings = (options.mcpConfig ?? []).reduce(
+      (settings, path) => combine(settings, serversIn(resolve(site.cwd, path))),
+      mergeSettings(settingsFiles, { ...fromEnv, ...settingsIn(options) }, trust),
+    );
     this.agents = loadCatalogue({
       site,
       trust,
@@ -50,6 +57,16 @@ export class Workspace {
     });
     this.skills = loadSkills(site, trust, pluginDirs);
     this.instructions = readInstructions(site, trust);
+    const commands = [this.settings, ...this.agents].map(({ hooks, mcpServers }) => [hooks, mcpServers]);
+    const given = [
+      ...(this.settings.agentDirs ?? []),
+      ...(options.agentFiles ?? []),
+      ...(options.mcpConfig ?? []),
+      ...pluginDirs,
+    ];
+    this.controlPaths = [site.troupeHome, ...given.map((path) => resolve(site.cwd, path))]
+      .concat([...new Set([site.cwd, site.root])].flatMap((folder) => scriptsNamedIn(commands, folder, site)))
+      .filter((path) => withinProject(path, site.cwd) === null);
     const winners = this.agents.filter(({ shadowed }) => !shadowed);
     for (const agent of winners) if (agent.label) this.#byName.set(callableName(agent.label).toLowerCase(), agent);
     for (const agent of winners) this.#byName.set(agent.name.toLowerCase(), agent);
@@ -99,4 +116,12 @@ function readInstructions(site: Site, trust: Trust): string[] {
     const text = path && trust.mayRead(folder, path) && site.attempt(path, () => readText(path).trim());
     return text ? [clip(text, MAX_INSTRUCTION_CHARACTERS)] : [];
   });
+}
+
+function serversIn(path: string): Settings {
+  try {
+    return readServers(path);
+  } catch (error) {
+    throw new TroupeError('INVALID_OPTION', `mcpConfig ${path}: ${messageOf(error)}`, 'mcpConfig');
+  }
 }

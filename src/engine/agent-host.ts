@@ -1,8 +1,8 @@
-import { setMaxListeners } from 'node:events';
-import { callsOf, type Message } from '../../machines/conversation.ts';
+import { once, setMaxListeners } from 'node:events';
+import { callsOf, type Message, type Reply, textOf } from '../../machines/conversation.ts';
 import type { Ending, Failure } from '../../machines/ending.ts';
 import type { AgentMessage, Service, ServiceRequest } from '../../machines/protocol.ts';
-import type { Effect, Input } from '../../machines/supervisor/signals.ts';
+import type { Effect } from '../../machines/supervisor/signals.ts';
 import { messageOf } from '../../machines/text.ts';
 import { totalTokens } from '../../machines/usage.ts';
 import type { CallObserver, Conversation } from '../gateway/model.ts';
@@ -10,26 +10,24 @@ import { LONGEST_TIMER_MS } from '../options.ts';
 import type { AgentLog } from './agent-log.ts';
 import type { Assignment } from './delegation.ts';
 import { Newcomers } from './newcomers.ts';
-import { createServices, type ServiceHandlers, type Surroundings } from './services.ts';
-import type { ActorHandle, Threads } from './threads.ts';
-
-export interface Stage extends Surroundings {
-  threads: Threads;
-  tell(input: Input<Assignment>): void;
-}
+import { Seat } from './seat.ts';
+import { createServices, type ServiceHandlers } from './services.ts';
+import type { Stage } from './stage.ts';
+import type { ActorHandle } from './threads.ts';
 
 export type AgentEffect = Exclude<Effect<Assignment>, { type: 'accepted' | 'refused' }>;
 
+const RUN_PROCESSES: Service[] = ['shell', 'ripgrep', 'beforeTool', 'afterTool'];
 const MAX_STARTS = 3;
 const NO_ENDING: Ending = { status: 'failed', reason: 'crash', error: 'Its actor left without an ending.' };
 
 /** Stands between one actor and the supervisor: it turns messages into inputs, and carries out effects. */
 export class AgentHost {
   readonly #key: string;
-  readonly #id: string;
   readonly #assignment: Assignment;
   readonly #stage: Stage;
   readonly #log: AgentLog;
+  readonly #seat: Seat;
   readonly #stop = new AbortController();
   /** Model calls and processes. The agent has not exited until they are over. */
   readonly #inFlight = new Set<Promise<unknown>>();
@@ -46,10 +44,10 @@ export class AgentHost {
 
   constructor(key: string, id: string, assignment: Assignment, stage: Stage) {
     this.#key = key;
-    this.#id = id;
     this.#assignment = assignment;
     this.#stage = stage;
     this.#log = assignment.run.addAgent(id, assignment.role, assignment.description);
+    this.#seat = new Seat(stage, { key, id, assignment, log: this.#log, signal: this.#stop.signal });
   }
 
   perform(effect: AgentEffect): void {
@@ -77,29 +75,53 @@ export class AgentHost {
         break;
       case 'settled':
         clearTimeout(this.#alarm);
-        this.#assignment.onEnded(this.#log.ended(effect.ending, effect.workMs, effect.queuedMs));
+        void this.#settle(effect);
         break;
     }
   }
 
   async #live(): Promise<void> {
-    const { role, task } = this.#assignment;
     // Any number of tool calls can listen at once.
     setMaxListeners(Infinity, this.#stop.signal);
-    const spec = { ...role.spec, id: this.#id, task, maxTurns: role.budget.maxTurns };
+    const failure = (this.#seat.needsSetUp && (await this.#setUp())) || (await this.#runActor());
+    this.#stop.abort('The agent has ended.');
+    await Promise.allSettled(this.#inFlight);
+    void this.#stage.sweeper.sweep(this.#key);
+    const ending = this.#reportedEnding ?? (failure ? { status: 'failed', ...failure } : NO_ENDING);
+    this.#stage.tell({ type: 'exited', agent: this.#key, ending });
+  }
+
+  /** A stop does not wait for a server that is slow to start. It does wait for a worktree, which must be cleared away. */
+  #setUp(): Promise<Failure | undefined> {
+    const setUp = this.#seat.setUp().then(
+      () => undefined,
+      (error): Failure => ({ reason: 'setup', error: messageOf(error) }),
+    );
+    if (this.#assignment.role.isolates) return setUp;
+    return Promise.race([setUp, once(this.#stop.signal, 'abort').then(() => undefined)]);
+  }
+
+  /** Resolves to the cause, if the actor's thread died. */
+  async #runActor(): Promise<Failure | undefined> {
+    const { model, tuning } = this.#assignment.role;
     let death: Failure | undefined;
     // An actor can be placed on a thread that is already dying. Until it has started, nothing is lost by trying again.
     for (let tries = 0; tries < MAX_STARTS && !this.#hasStarted && !this.#stop.signal.aborted; tries++) {
-      this.#actor = this.#stage.threads.start(this.#key, spec, (message) => this.#receive(message));
+      this.#actor = this.#stage.threads.start(this.#key, this.#seat.spec, (message) => this.#receive(message));
       // While the thread gets ready.
-      this.#conversation ??= role.model.open(role.preamble, role.tuning);
+      this.#conversation ??= model.open(this.#seat.preamble, tuning);
       death = await this.#actor.gone;
     }
     this.#actor = undefined;
-    this.#stop.abort('The agent has ended.');
-    await Promise.allSettled(this.#inFlight);
-    const ending = this.#reportedEnding ?? (death ? { status: 'failed', ...death } : NO_ENDING);
-    this.#stage.tell({ type: 'exited', agent: this.#key, ending });
+    return death;
+  }
+
+  /** Its children work in its worktree, so they come first. */
+  async #settle({ ending, workMs, queuedMs }: AgentEffect & { type: 'settled' }): Promise<void> {
+    const { children, ownWorktree } = this.#seat;
+    if (children.size > 0) await Promise.all(children);
+    const kept = ownWorktree && (await this.#stage.worktrees.release(ownWorktree));
+    this.#assignment.onEnded(this.#log.ended(ending, workMs, queuedMs, kept));
   }
 
   #receive(message: AgentMessage): void {
@@ -153,13 +175,20 @@ export class AgentHost {
     const outcome = await this.#conversation.call(call, this.#observer());
     this.#log.turnEnded(outcome.tokens, outcome.type === 'replied' ? outcome.reply : undefined);
     this.#stage.tell({ type: 'spent', agent: this.#key, tokens: totalTokens(outcome.tokens) });
-    if (outcome.type === 'replied') {
-      const calls = callsOf(outcome.reply.parts);
-      if (calls.length > 0)
-        this.#lookForChanges(this.#assignment.role.depth === 0 || calls.some(({ name }) => name === 'Agent'));
-      this.#actor?.send({ type: 'model-replied', reply: outcome.reply });
-    }
+    if (outcome.type === 'replied') await this.#deliver(outcome.reply, grant.wrapUp);
     if (outcome.type === 'failed') this.#actor?.send({ type: 'model-failed', failure: outcome.failure });
+  }
+
+  async #deliver(reply: Reply, isWrapUp: boolean): Promise<void> {
+    const [calls, { hooks }] = [callsOf(reply.parts), this.#seat];
+    let objection: string | undefined;
+    if (calls.length > 0) {
+      this.#lookForChanges(this.#assignment.role.depth === 0 || calls.some(({ name }) => name === 'Agent'));
+    } else if (hooks && reply.stop === 'finished' && !isWrapUp) {
+      this.#seat.lendSlotFor('Stop', 'SubagentStop');
+      objection = await hooks.stopping(textOf(reply.parts));
+    }
+    this.#actor?.send({ type: 'model-replied', reply, ...(objection && { objection }) });
   }
 
   #observer(): CallObserver {
@@ -183,18 +212,11 @@ export class AgentHost {
 
   async #serve<S extends Service>({ id, service, input }: ServiceRequest<S>): Promise<void> {
     if (this.#stop.signal.aborted) return;
-    this.#services ??= createServices(this.#stage, {
-      id: this.#id,
-      assignment: this.#assignment,
-      log: this.#log,
-      signal: this.#stop.signal,
-      askSlot: () => this.#askSlot(),
-      delegate: (job) => this.#stage.tell({ type: 'delegate', agent: this.#key, job }),
-    });
+    this.#services ??= createServices(this.#seat, () => this.#askSlot());
     try {
       const work = this.#services[service](input);
       // Not the host program's own callbacks: they may ignore the signal, and must not hold up an ending.
-      if (service === 'shell' || service === 'ripgrep') this.#track(work);
+      if (RUN_PROCESSES.includes(service)) this.#track(work);
       const output = await work;
       this.#lookForChanges(service === 'write' || service === 'shell');
       this.#actor?.send({ type: 'service-result', id, output });

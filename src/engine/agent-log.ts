@@ -3,9 +3,10 @@ import type { Ending, Failure } from '../../machines/ending.ts';
 import type { ToolSummary } from '../../machines/protocol.ts';
 import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
 import type { Secrets } from '../gateway/secrets.ts';
-import type { Role } from './casting.ts';
+import type { KeptWorktree } from '../services/worktrees.ts';
 import type { AgentEventBody, EventStream } from './events.ts';
 import { type AgentFacts, type AgentResult, type AgentSnapshot, type AgentState, usageOf } from './results.ts';
+import type { Role } from './role.ts';
 
 const TEXT_BATCH_MS = 50;
 
@@ -51,6 +52,10 @@ export class AgentLog {
     };
     this.#audience = audience;
     this.note({ type: 'agent_queued', agentType: type, description, depth });
+  }
+
+  get type(): string {
+    return this.#facts.type;
   }
 
   note(body: AgentEventBody): void {
@@ -114,13 +119,14 @@ export class AgentLog {
     this.note({ type: 'tool_ended', callId, tool: this.#calls.get(callId)?.name ?? '', isError, characters, preview });
   }
 
-  ended(ending: Ending, workMs: number, queuedMs: number): AgentResult {
+  ended(ending: Ending, workMs: number, queuedMs: number, worktree?: KeptWorktree): AgentResult {
     const said = ending.status === 'completed' ? this.#said.slice(-1) : this.#said;
     const text = said.filter((part) => part.trim()).join('\n\n');
     this.result = {
       ...this.#facts,
       ...ending,
       text,
+      ...(worktree && { worktree }),
       changedFiles: [...this.changedFiles],
       workMs: Math.round(workMs),
       queuedMs: Math.round(queuedMs),

@@ -1,41 +1,28 @@
-import type { Preamble } from '../../machines/conversation.ts';
 import { childMode, type PermissionMode } from '../../machines/permissions.ts';
-import type { AgentSpec, Delegation } from '../../machines/protocol.ts';
-import type { AgentBudget } from '../../machines/supervisor/signals.ts';
-import { didYouMean, messageOf } from '../../machines/text.ts';
+import type { Delegation } from '../../machines/protocol.ts';
+import { messageOf } from '../../machines/text.ts';
 import { estimateTokens } from '../../machines/usage.ts';
+import { judge } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { type Memory, memoryOf } from '../definitions/memory.ts';
+import { parseRules, type Rules } from '../definitions/rules.ts';
 import type { Skill } from '../definitions/skills.ts';
 import { NO_TOOLS } from '../definitions/tool-lists.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { TroupeError } from '../errors.ts';
 import type { Gateway } from '../gateway/gateway.ts';
-import type { Model, Tuning } from '../gateway/model.ts';
-import { DEFAULTS, type RunSettings } from '../options.ts';
+import type { Model } from '../gateway/model.ts';
+import { type Hook, parseHooks } from '../hooks/config.ts';
+import { DEFAULTS, type RunSettings, type Settings } from '../options.ts';
+import { remoteModel } from '../remote/remote-model.ts';
 import { equip } from './equipment.ts';
+import { hooksOf, serversOf } from './extensions.ts';
 import type { LiveWorkspace } from './live-workspace.ts';
 import { ModelChooser } from './model-choice.ts';
 import { pickAgent } from './offers.ts';
+import type { Role } from './role.ts';
 import { systemPrompt } from './system-prompt.ts';
 import type { Toolbox } from './toolbox.ts';
-
-/** A definition, resolved for one place in one run. Siblings of a type share it, and so share a cacheable prefix. */
-export interface Role {
-  definition: AgentDefinition;
-  /** As it was when the role was cast. */
-  workspace: Workspace;
-  depth: number;
-  model: Model;
-  tuning: Tuning;
-  preamble: Preamble;
-  /** The types in its preamble; undefined when it cannot delegate. */
-  agentTypes: string[] | undefined;
-  /** The output limit that the user set. */
-  outputTokens: number | undefined;
-  budget: AgentBudget;
-  spec: Omit<AgentSpec, 'id' | 'task' | 'maxTurns'>;
-}
 
 export interface CastingSources {
   workspace: LiveWorkspace;
@@ -43,11 +30,8 @@ export interface CastingSources {
   gateway: Gateway;
 }
 
-/** What an agent inherits. */
-type Parent = { depth: number; model: Model; mode: PermissionMode };
-
-/** Fields that are read and kept, but that nothing acts on. Whoever relies on one must hear of that. */
-const IDLE_TRAITS = ['hooks', 'mcpServers', 'isolation', 'background'] as const;
+/** What an agent inherits. A helper gets neither hooks, servers nor the project's instructions. */
+type Parent = { depth: number; model: Model; mode: PermissionMode; isInWorktree: boolean; isHelper?: boolean };
 
 /** Turns definitions into roles, under one run's settings. */
 export class Casting {
@@ -56,6 +40,9 @@ export class Casting {
   readonly #settings: RunSettings;
   readonly #mode: PermissionMode;
   readonly #warn: (message: string) => void;
+  readonly #rules: Rules;
+  /** From settings, as they were when the run began. */
+  readonly #shared: { hooks: Hook[]; servers: Settings['mcpServers'] };
   readonly #models: ModelChooser;
   /** By definition, so a reloaded file is cast anew. */
   readonly #roles = new WeakMap<AgentDefinition, Map<string, Role>>();
@@ -71,49 +58,73 @@ export class Casting {
     this.#mode = settings.permissionMode ?? DEFAULTS.permissionMode;
     this.#warn = warn;
     this.#models = new ModelChooser(sources.gateway, sources.workspace.current.settings.modelAliases);
-    checkToolNames(settings, sources.toolbox);
-    const role = this.#cast(definition, { depth: -1, model: sources.gateway.model(settings.model), mode: this.#mode });
+    const { site, settings: shared } = sources.workspace.current;
+    this.#rules = parseRules(settings, [...sources.toolbox.keys()], site.cwd);
+    this.#shared = { hooks: parseHooks(shared.hooks), servers: shared.mcpServers };
+    const role = this.#cast(definition, {
+      depth: -1,
+      model: sources.gateway.model(settings.model),
+      mode: this.#mode,
+      isInWorktree: false,
+    });
     const maxTurns = settings.maxTurns ?? role.budget.maxTurns;
     this.root = { ...role, budget: { ...role.budget, maxTurns, timeoutMs: definition.timeoutMs ?? Infinity } };
   }
 
   /** Throws what the parent's model should hear if it cannot have that child. */
-  child({ depth, model, spec }: Role, delegation: Delegation): Role {
+  child({ depth, model, spec, isInWorktree }: Role, delegation: Delegation): Role {
     const definition = pickAgent(this.#sources.workspace.current, spec.scopes.Agent, delegation.type);
     const { mode } = spec.permissions;
-    const key = `${depth} ${mode} ${model.name} ${delegation.model}`;
+    const key = `${depth} ${mode} ${model.name} ${isInWorktree} ${delegation.model} ${delegation.isolation}`;
     const roles = this.#roles.get(definition) ?? new Map<string, Role>();
-    const role = roles.get(key) ?? this.#cast(asSubagent(definition, delegation.model), { depth, model, mode });
+    const role = roles.get(key) ?? this.#cast(asSubagent(definition, delegation), { depth, model, mode, isInWorktree });
     // Memory changes from one agent to the next.
     if (!definition.memory) this.#roles.set(definition, roles.set(key, role));
     return role;
   }
 
-  #cast(definition: AgentDefinition, parent: Parent): Role {
-    const { allowedTools = [], disallowedTools = [], maxDepth = DEFAULTS.maxDepth, maxOutputTokens } = this.#settings;
-    const {
-      toolbox,
-      workspace: { current: workspace },
-    } = this.#sources;
-    this.#checkRunnable(definition);
+  helper({ depth, model, isInWorktree }: Role, terms: { model?: string; hasTools: boolean; timeoutMs: number }): Role {
+    const definition = judge(terms.hasTools, terms.timeoutMs, terms.model);
+    return this.#cast(definition, { depth, model, mode: 'plan', isInWorktree, isHelper: true });
+  }
+
+  #cast(given: AgentDefinition, parent: Parent): Role {
+    const { maxDepth = DEFAULTS.maxDepth, maxOutputTokens } = this.#settings;
+    const { toolbox, gateway } = this.#sources;
+    const workspace = this.#sources.workspace.current;
     const depth = parent.depth + 1;
-    const mode = childMode(this.#mode, parent.mode, definition.permissionMode, definition.trusted);
+    const mode = childMode(this.#mode, parent.mode, given.permissionMode, given.trusted);
     const isReadOnly = mode === 'plan';
-    const model = this.#modelOf(definition, parent.model);
+    this.#checkRunnable(given, isReadOnly, parent.model);
+    const definition = given.remote
+      ? { ...given, tools: [...NO_TOOLS], isolation: undefined, memory: undefined }
+      : given;
+    const model = given.remote
+      ? remoteModel(given.name, given.remote, gateway)
+      : this.#modelOf(definition, parent.model);
     const memory = this.#memoryOf(definition, workspace);
     const ownMemory = definition.trusted ? memory?.folder : undefined;
-    const terms = { isReadOnly, mayDelegate: depth < maxDepth, disallowedTools, memoryFolder: ownMemory };
-    const { schemas, agentTypes, ...tools } = equip(definition, terms, toolbox, workspace);
-    const system = systemPrompt(definition, {
+    const terms = { isReadOnly, mayDelegate: depth < maxDepth, rules: this.#rules, memoryFolder: ownMemory };
+    const { schemas, agentTypes, limits, ...tools } = equip(definition, terms, toolbox, workspace);
+    const hooks = parent.isHelper ? [] : hooksOf(definition, this.#shared.hooks, depth === 0);
+    const servers = serversOf(definition, this.#shared.servers, limits);
+    const isolates = definition.isolation === 'worktree';
+    const isInWorktree = isolates || parent.isInWorktree;
+    const situation = {
       workspace,
       isRoot: depth === 0,
       isReadOnly,
+      isInWorktree,
       preloaded: this.#skillsOf(definition, workspace),
       memory: memory && { ...memory, isWritable: definition.trusted && !isReadOnly },
       appended: this.#settings.appendSystemPrompt,
-    });
-    const preamble = { system, tools: schemas };
+    };
+    const preamble = {
+      system: parent.isHelper ? definition.prompt : systemPrompt(definition, situation),
+      tools: schemas,
+    };
     const write = ownMemory ? [ownMemory] : [];
+    const aroundTools = hooks.filter(({ event }) => event.includes('ToolUse'));
     return {
       definition,
       workspace,
@@ -123,6 +134,11 @@ export class Casting {
       preamble,
       agentTypes,
       outputTokens: maxOutputTokens,
+      isolates,
+      isInWorktree,
+      hooks,
+      servers,
+      rules: { limits, approvals: this.#rules.approvals },
       budget: {
         maxTurns: definition.maxTurns ?? DEFAULTS.maxTurns,
         maxTokens: definition.maxTokens ?? Infinity,
@@ -133,25 +149,39 @@ export class Casting {
       spec: {
         ...tools,
         cwd: workspace.site.cwd,
-        permissions: { mode, allowedTools },
+        permissions: { mode, neverAsks: this.#mode === 'dontAsk' },
         scopeRoot: definition.root ?? workspace.site.cwd,
         ownFolders: { read: [...write, ...[...workspace.skills.values()].map(({ folder }) => folder)], write },
+        controlPaths: workspace.controlPaths,
+        hooks: {
+          before: aroundTools.some(({ event }) => event === 'PreToolUse'),
+          after: aroundTools.some(({ event }) => event !== 'PreToolUse'),
+          useModels: aroundTools.some((hook) => 'prompt' in hook),
+        },
         preambleTokens: estimateTokens(JSON.stringify(preamble).length),
       },
     };
   }
 
-  #checkRunnable(definition: AgentDefinition): void {
-    const { name, remote, diagnostics } = definition;
-    if (remote)
-      throw new TroupeError('INVALID_AGENT', `"${name}" is a remote agent, and this version runs only local ones.`);
-    if (definition.tools === NO_TOOLS)
-      this.#warn(`The agent "${name}" lists no tools, and in ${definition.dialect} that means none.`);
-    const idle = IDLE_TRAITS.filter((trait) => definition[trait]);
-    if (idle.length > 0)
-      this.#warn(`The agent "${name}" runs without its ${idle.join(', ')}, which this version does not act on.`);
-    for (const { severity, path, line, message } of diagnostics)
+  #checkRunnable(
+    { name, dialect, remote, tools, background, diagnostics }: AgentDefinition,
+    isReadOnly: boolean,
+    parentModel: Model,
+  ): void {
+    // Nothing here can bind what it does.
+    if (remote && (isReadOnly || parentModel.simulated)) {
+      throw new TroupeError(
+        'INVALID_AGENT',
+        `"${name}" is a remote agent, which no ${isReadOnly ? 'read-only agent' : 'simulated run'} may call.`,
+      );
+    }
+    if (tools === NO_TOOLS && !remote)
+      this.#warn(`The agent "${name}" lists no tools, and in ${dialect} that means none.`);
+    if (background)
+      this.#warn(`The agent "${name}" runs in the foreground, since this version has no background agents.`);
+    for (const { severity, path, line, message } of diagnostics) {
       if (severity !== 'info') this.#warn(`${path}:${line}: ${message}`);
+    }
   }
 
   #modelOf({ name, model: hints = [], trusted, modelIsTrusted = trusted }: AgentDefinition, parent: Model): Model {
@@ -179,18 +209,9 @@ export class Casting {
 }
 
 /** The caller's choice of model comes first, then the definition's, then the settings' default. */
-function asSubagent(definition: AgentDefinition, chosenModel: string | undefined): AgentDefinition {
+function asSubagent(definition: AgentDefinition, { model: chosenModel, isolation }: Delegation): AgentDefinition {
   const said = Object.fromEntries(Object.entries(definition).filter(([, value]) => value !== undefined));
-  const filled = { ...definition, ...definition.asSubagent, ...said };
+  const filled = { ...definition, ...definition.asSubagent, ...said, ...(isolation && { isolation }) };
   if (chosenModel) return { ...filled, model: [chosenModel], modelIsTrusted: false };
   return definition.model ? filled : { ...filled, modelIsTrusted: true };
-}
-
-function checkToolNames(settings: RunSettings, toolbox: Toolbox): void {
-  for (const option of ['allowedTools', 'disallowedTools'] as const) {
-    const unknown = settings[option]?.find((name) => !toolbox.has(name));
-    if (unknown === undefined) continue;
-    const hint = didYouMean(unknown, toolbox.keys()) || ` Use whole tools: ${[...toolbox.keys()].join(', ')}.`;
-    throw new TroupeError('INVALID_OPTION', `${option} names an unknown tool, "${unknown}".${hint}`, option);
-  }
 }

@@ -1,6 +1,7 @@
 import type { Job, Refusal, RunBudget } from '../../machines/supervisor/signals.ts';
-import type { Role } from './casting.ts';
+import type { Worktree } from '../services/worktrees.ts';
 import type { AgentResult } from './results.ts';
+import type { Role } from './role.ts';
 import type { RunLog } from './run.ts';
 
 /** An agent to be, and whoever waits for it: its parent, or for the root, the host program. */
@@ -9,8 +10,10 @@ export interface Assignment extends Job {
   role: Role;
   task: string;
   description: string;
+  /** Its ancestors' worktrees, outermost first. */
+  worktrees: Worktree[];
   onEnded(result: AgentResult): void;
-  onRefused?(reason: Refusal): void;
+  onRefused(reason: Refusal): void;
 }
 
 export function refusalAdvice(reason: Refusal, { maxDepth, maxAgents }: RunBudget): string {

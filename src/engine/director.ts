@@ -1,8 +1,9 @@
 import type { Policy } from '../../machines/policy.ts';
 import type { Effect, Input } from '../../machines/supervisor/signals.ts';
 import { Supervisor } from '../../machines/supervisor/supervisor.ts';
-import { AgentHost, type Stage } from './agent-host.ts';
+import { AgentHost } from './agent-host.ts';
 import type { Assignment } from './delegation.ts';
+import type { Stage } from './stage.ts';
 
 /** Gives the supervisor its inputs and the time, and routes each effect to the agent that it concerns. */
 export class Director {
@@ -29,7 +30,7 @@ export class Director {
     if (effect.type === 'accepted') {
       this.#hosts.set(effect.agent, new AgentHost(effect.agent, effect.id, effect.job, this.#stage));
     } else if (effect.type === 'refused') {
-      effect.job.onRefused?.(effect.reason);
+      effect.job.onRefused(effect.reason);
     } else {
       this.#hosts.get(effect.agent)?.perform(effect);
       if (effect.type === 'settled') this.#hosts.delete(effect.agent);

@@ -4,6 +4,7 @@ import type { Diagnostic } from '../definitions/definition.ts';
 import { combine } from '../definitions/settings-files.ts';
 import { TroupeError } from '../errors.ts';
 import { Gateway } from '../gateway/gateway.ts';
+import { parseHooks } from '../hooks/config.ts';
 import {
   DEFAULTS,
   type EngineOptions,
@@ -12,6 +13,10 @@ import {
   type RunOptions,
   type Settings,
 } from '../options.ts';
+import { createGit } from '../services/git.ts';
+import { Sandbox } from '../services/sandbox.ts';
+import { Sweeper } from '../services/sweeper.ts';
+import { Worktrees } from '../services/worktrees.ts';
 import type { CastingSources } from './casting.ts';
 import { Director } from './director.ts';
 import { LiveWorkspace } from './live-workspace.ts';
@@ -41,7 +46,7 @@ export interface Engine {
 export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   const options = parseEngineOptions(given);
   const sources = await loadSources(options);
-  const { workspace, toolbox, gateway } = sources;
+  const { workspace, gateway } = sources;
   const { settings: engineSettings, site } = workspace.current;
   const { maxConcurrent, ...threadOptions } = { ...DEFAULTS, ...engineSettings };
   const runs = new Map<RunLog, Run>();
@@ -49,14 +54,17 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
     for (const log of runs.keys()) log.warn(message);
   });
   const threads = new Threads(threadOptions);
-  const stage = { cwd: site.cwd, workspace, env: gateway.keylessEnv, toolbox, approve: options.approve, threads };
+  const env = gateway.keylessEnv;
+  const sweeper = new Sweeper(env);
+  const sandbox = new Sandbox(env, engineSettings.sandbox ?? true);
+  const stage = { ...sources, threads, sweeper, sandbox, worktrees: new Worktrees(createGit(env), site.troupeHome) };
   const director = new Director(maxConcurrent, policy, stage);
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {
     for (const run of runs.values()) run.cancel();
     await Promise.all([...runs.values()].map((run) => run.result));
-    await Promise.all([threads.close(), gateway.close()]);
+    await Promise.all([threads.close(), gateway.close(), sweeper.close()]);
   }
 
   return {
@@ -73,8 +81,8 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
       if (settings.maxTurns && !own.maxTurns && !options.maxTurns) {
         settings.maxTurns = Math.min(settings.maxTurns, opening.definition.maxTurns ?? Infinity);
       }
-      const log = new RunLog(sources, settings, opening.definition);
-      const run = startRun(opening.task, log, director, signal);
+      const log = new RunLog(stage, { ...settings, approve: options.approve }, opening);
+      const run = startRun(log, director, signal);
       runs.set(log, run);
       void run.result.then(() => runs.delete(log));
       return run;
@@ -94,6 +102,11 @@ async function loadSources(options: EngineOptions): Promise<CastingSources> {
   const workspace = new LiveWorkspace(options, customTools);
   const { settings, site } = workspace.current;
   const { providers = {}, idleTimeoutMs = DEFAULTS.idleTimeoutMs, model } = settings;
+  try {
+    parseHooks(settings.hooks);
+  } catch (error) {
+    throw new TroupeError('INVALID_OPTION', `hooks: ${messageOf(error)}`, 'hooks');
+  }
   const gateway = new Gateway({ env: site.env, providers, idleTimeoutMs });
   if (model !== undefined) gateway.model(model);
   return { workspace, toolbox, gateway };
@@ -120,8 +133,8 @@ function guarded(policy: Policy, warn: (message: string) => void): Policy {
   };
 }
 
-function startRun(task: string, log: RunLog, director: Director, signal: AbortSignal | undefined): Run {
-  const { id, budget, events, casting } = log;
+function startRun(log: RunLog, director: Director, signal: AbortSignal | undefined): Run {
+  const { id, task, budget, events, casting } = log;
   const role = casting.root;
   // All inputs go through the microtask queue: the caller gets to subscribe first, and a cancel cannot overtake the start.
   // As a listener, cancel() is handed an event.
@@ -136,7 +149,17 @@ function startRun(task: string, log: RunLog, director: Director, signal: AbortSi
     };
     queueMicrotask(() => {
       events.emit({ type: 'run_started', model: role.model.name });
-      const job = { type: role.definition.name, budget: role.budget, run: log, role, task, description: '', onEnded };
+      const job = {
+        type: role.definition.name,
+        budget: role.budget,
+        run: log,
+        role,
+        task,
+        description: '',
+        worktrees: [],
+        onEnded,
+        onRefused: (): void => undefined,
+      };
       director.tell({ type: 'run', runId: id, budget, job });
     });
   });

@@ -3,42 +3,69 @@ import type { AgentSpec } from '../../machines/protocol.ts';
 import { isUsable, type Scope, scopesOf, type ToolFilter } from '../../machines/tool-filters.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { filtersOf } from '../definitions/listing.ts';
+import { grantOf, type Rules, underFolder } from '../definitions/rules.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { agentsOnOffer, describeAgents, describeSkills, skillsOnOffer } from './offers.ts';
 import type { Toolbox } from './toolbox.ts';
 
-export interface Equipment extends Pick<AgentSpec, 'tools' | 'customTools' | 'scopes'> {
+export interface Equipment extends Pick<AgentSpec, 'tools' | 'customTools' | 'scopes' | 'grants' | 'readBans'> {
   /** What the model is shown. */
   schemas: ToolSchema[];
   /** The types that it is told of; undefined when it cannot delegate. */
   agentTypes: string[] | undefined;
+  /** The definition's filters and the run's. */
+  limits: ToolFilter[];
 }
 
 export interface Terms {
   isReadOnly: boolean;
   mayDelegate: boolean;
-  /** The run's own bans. */
-  disallowedTools: string[];
+  rules: Rules;
   /** A folder that it may read and write in, even if its allow list has no file tools. */
   memoryFolder: string | undefined;
 }
 
+const READ_ONLY_SHELL = 'You are read-only, so commands can only look: use ones such as cat, rg, git diff and git log.';
+
 /** The tools that a definition gets in one place of one run. */
 export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbox, workspace: Workspace): Equipment {
-  const filters = filtersOf({ ...definition, tools: withMemory(definition.tools, terms.memoryFolder) });
-  const equipment: Equipment = { tools: [], customTools: [], scopes: {}, schemas: [], agentTypes: undefined };
+  const fromHome = (filter: ToolFilter): ToolFilter =>
+    filter.map((rule) =>
+      rule.specifier?.startsWith('~/') && rule.tool !== 'Bash'
+        ? { ...rule, specifier: underFolder(workspace.site.home, rule.specifier.slice(2)) }
+        : rule,
+    );
+  const own = filtersOf({ ...definition, tools: withMemory(definition.tools, terms.memoryFolder) });
+  const [limits, approvals] = [[...own, ...terms.rules.limits].map(fromHome), fromHome(terms.rules.approvals)];
+  const readBans = scopesOf(
+    limits.map((filter) => filter.filter(({ specifier }) => specifier !== undefined)),
+    'Read',
+  );
+  const equipment: Equipment = {
+    tools: [],
+    customTools: [],
+    scopes: {},
+    grants: {},
+    readBans,
+    schemas: [],
+    agentTypes: undefined,
+    limits,
+  };
   for (const [name, { schema, readOnly, custom }] of toolbox) {
-    const scopes = scopesOf(filters, name).map((scope) => withHome(scope, workspace.site.home));
-    if (!isUsable(scopes) || terms.disallowedTools.includes(name) || (terms.isReadOnly && !readOnly)) continue;
+    const scopes = scopesOf(limits, name);
     const skills = name === 'Skill' ? skillsOnOffer(workspace, scopes) : undefined;
-    if (skills?.length === 0) continue;
+    const hasNoUse = skills?.length === 0 || (name === 'WebSearch' && !workspace.settings.webSearch);
+    if (!isUsable(scopes) || hasNoUse || (terms.isReadOnly && !readOnly)) continue;
+    const grant = grantOf(approvals, name);
     equipment.tools.push(name);
     if (custom) equipment.customTools.push(custom.spec);
     if (scopes.length > 0) equipment.scopes[name] = scopes;
+    if (grant) equipment.grants[name] = grant;
 
     if (name !== 'Agent') {
+      const note = name === 'Bash' && terms.isReadOnly ? READ_ONLY_SHELL : '';
       equipment.schemas.push(
-        extend(schema, skills ? `The skills:\n${describeSkills(skills)}` : describeScopes(scopes)),
+        extend(schema, note, skills ? `The skills:\n${describeSkills(skills)}` : describeScopes(scopes)),
       );
     } else if (terms.mayDelegate) {
       // At the depth limit it is not offered but stays callable, so that the supervisor's refusal reaches the model.
@@ -52,15 +79,8 @@ export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbo
 
 function withMemory(tools: ToolFilter | undefined, folder: string | undefined): ToolFilter | undefined {
   if (!tools || !folder) return tools;
-  const specifier = `/${folder.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&')}`;
+  const specifier = underFolder(folder, '');
   return [...tools, ...['Read', 'Write', 'Edit'].map((tool) => ({ tool, specifier, verdict: 'allow' as const }))];
-}
-
-function withHome({ otherwise, exceptions }: Scope, home: string): Scope {
-  return {
-    otherwise,
-    exceptions: exceptions.map((rule) => ({ ...rule, specifier: rule.specifier.replace(/^~\//, `/${home}/`) })),
-  };
 }
 
 /** A model that knows its limits wastes no turns on them. */
@@ -73,6 +93,6 @@ function describeScopes(scopes: Scope[]): string {
   return sentences.filter(Boolean).join(' ');
 }
 
-function extend(schema: ToolSchema, more: string): ToolSchema {
-  return more ? { ...schema, description: `${schema.description} ${more}` } : schema;
+function extend(schema: ToolSchema, ...notes: string[]): ToolSchema {
+  return { ...schema, description: [schema.description, ...notes].filter(Boolean).join(' ') };
 }

@@ -16,6 +16,8 @@ export type AgentEventBody =
   | ({ type: 'tool_ended'; tool: string } & ToolSummary)
   /** A call needed approval, and there was nobody to ask. */
   | { type: 'tool_denied'; tool: string; reason: string }
+  /** A hook's status message, or an MCP tool's progress. `source` is the hook's event or the tool. */
+  | { type: 'status'; source: string; message: string }
   | { type: 'delegation_refused'; reason: 'depth' | 'agents' }
   | { type: 'agent_ended'; agent: AgentResult };
 

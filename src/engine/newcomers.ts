@@ -1,6 +1,6 @@
 import type { Workspace } from '../definitions/workspace.ts';
-import type { Role } from './casting.ts';
 import { agentsOnOffer, describeAgents } from './offers.ts';
+import type { Role } from './role.ts';
 
 /** An agent's tool list never changes, so it hears of agent types that came later in a message. */
 export class Newcomers {

@@ -30,8 +30,15 @@ export function labelOf({ id, type, description }: Pick<AgentResult, 'id' | 'typ
   return `${id} ${type}${description ? `: ${description}` : ''}`;
 }
 
-function ownWork({ status, text, changedFiles }: AgentResult): string {
+export function worktreeNote({ worktree }: AgentResult): string {
+  if (!worktree) return '';
+  const start = worktree.missesChanges ? ', which started without your uncommitted changes' : '';
+  return `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}${start}:\n${worktree.diffstat}`;
+}
+
+function ownWork(agent: AgentResult): string {
+  const { status, text, changedFiles } = agent;
   const changes =
     status !== 'completed' && changedFiles.length > 0 && `Files that it changed: ${changedFiles.join(', ')}`;
-  return [text, changes].filter(Boolean).join('\n\n');
+  return [text, changes, worktreeNote(agent)].filter(Boolean).join('\n\n');
 }

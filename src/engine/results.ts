@@ -1,6 +1,7 @@
 import type { Ending } from '../../machines/ending.ts';
 import type { Wait } from '../../machines/protocol.ts';
 import type { Tokens } from '../../machines/usage.ts';
+import type { KeptWorktree } from '../services/worktrees.ts';
 
 export interface Usage extends Tokens {
   /** Null when the price is unknown. */
@@ -34,6 +35,8 @@ export type AgentResult = AgentFacts &
     text: string;
     /** By `Write` and `Edit`. What its commands changed is not known. */
     changedFiles: string[];
+    /** Set when it had a worktree and changed it. */
+    worktree?: KeptWorktree;
     /** Time at work, which is what its time limit counts. */
     workMs: number;
     /** Time spent waiting for a slot. */

@@ -2,12 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { freeze, produce } from 'immer';
 import type { RunBudget } from '../../machines/supervisor/signals.ts';
 import { addTokens, NO_TOKENS } from '../../machines/usage.ts';
-import type { AgentDefinition } from '../definitions/definition.ts';
-import { DEFAULTS, type RunSettings } from '../options.ts';
+import { McpPool } from '../mcp/pool.ts';
+import { DEFAULTS, type EngineOptions, type RunSettings } from '../options.ts';
 import { AgentLog, type Audience } from './agent-log.ts';
-import { Casting, type CastingSources, type Role } from './casting.ts';
+import { Approvals } from './approvals.ts';
+import { Casting } from './casting.ts';
 import { EventStream, type EventType, type RunEvent } from './events.ts';
+import type { Opening } from './opening.ts';
 import { type AgentResult, type RunResult, type RunSnapshot, usageOf } from './results.ts';
+import type { Role } from './role.ts';
+import type { Stage } from './stage.ts';
 
 /** One task, and the tree of agents that works on it. */
 export interface Run {
@@ -30,7 +34,11 @@ export class RunLog {
   readonly events: EventStream;
   readonly casting: Casting;
   readonly budget: RunBudget;
+  readonly task: string;
+  readonly approvals: Approvals;
   refusedDelegations = 0;
+  readonly #stage: Omit<Stage, 'tell'>;
+  #mcp: McpPool | undefined;
   readonly #startedAt = performance.now();
   readonly #agents = new Map<string, AgentLog>();
   readonly #changed = new Set<AgentLog>();
@@ -38,7 +46,14 @@ export class RunLog {
   readonly #audience: Audience;
   #snapshot: RunSnapshot;
 
-  constructor(sources: CastingSources, settings: RunSettings, root: AgentDefinition) {
+  constructor(
+    sources: Omit<Stage, 'tell'>,
+    settings: RunSettings & Pick<EngineOptions, 'approve'>,
+    { definition: root, task }: Opening,
+  ) {
+    this.task = task;
+    this.approvals = new Approvals(settings.approve);
+    this.#stage = sources;
     const { maxDepth = DEFAULTS.maxDepth, maxAgents = DEFAULTS.maxAgents, maxTokens, timeoutMs } = settings;
     this.budget = { maxDepth, maxAgents, maxTokens: maxTokens ?? Infinity, timeoutMs: timeoutMs ?? Infinity };
     // Deferred, because the root is cast before anyone can have subscribed.
@@ -51,6 +66,17 @@ export class RunLog {
       onChange: (log) => this.#changed.add(log),
     };
     this.#snapshot = freeze({ runId: this.id, simulated, agents: {} }, true);
+  }
+
+  get mcp(): McpPool {
+    const { gateway, sweeper } = this.#stage;
+    this.#mcp ??= new McpPool(gateway.connections, () => sweeper.envOf(this.id));
+    return this.#mcp;
+  }
+
+  ancestryOf(id: string): string[] {
+    const steps = id.split('.');
+    return steps.map((_, depth) => this.#agents.get(steps.slice(0, depth + 1).join('.'))?.type ?? '');
   }
 
   addAgent(id: string, role: Role, description: string): AgentLog {
@@ -81,7 +107,9 @@ export class RunLog {
     return this.#snapshot;
   }
 
-  finish(root: AgentResult): RunResult {
+  async finish(root: AgentResult): Promise<RunResult> {
+    await this.#mcp?.close();
+    await this.#stage.sweeper.sweep(this.id);
     const agents = [...this.#agents.values()].flatMap(({ result }) => result ?? []);
     const result = {
       runId: this.id,

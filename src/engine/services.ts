@@ -1,95 +1,141 @@
+import { join } from 'node:path';
 import { runCustomTool } from '../../actors/custom-tool.ts';
 import { withinProject } from '../../actors/paths.ts';
-import type { Service, Services } from '../../machines/protocol.ts';
-import type { Environment } from '../gateway/connections.ts';
-import type { EngineOptions } from '../options.ts';
+import { pathJudge } from '../../actors/scopes.ts';
+import type { Approval, ProcessResult, Service, Services } from '../../machines/protocol.ts';
+import { readJudgement } from '../hooks/outcome.ts';
 import { writeIfUnchanged } from '../services/files.ts';
-import { runRipgrep, runShell } from '../services/processes.ts';
-import type { AgentLog } from './agent-log.ts';
-import { type Assignment, refusalAdvice } from './delegation.ts';
-import type { LiveWorkspace } from './live-workspace.ts';
+import { bashCommand, guarded, ripgrepPath, runProcess } from '../services/processes.ts';
+import { searchWeb } from '../services/web-search.ts';
+import { refusalAdvice } from './delegation.ts';
 import { pickSkill } from './offers.ts';
-import { partialReport } from './reports.ts';
+import { partialReport, worktreeNote } from './reports.ts';
+import type { Seat } from './seat.ts';
 import { skillText } from './system-prompt.ts';
-import type { Toolbox } from './toolbox.ts';
 
 export type ServiceHandlers = { [S in Service]: (input: Services[S]['input']) => Promise<Services[S]['output']> };
 
-/** What all agents of an engine share. */
-export interface Surroundings {
-  cwd: string;
-  /** Without keys. */
-  env: Environment;
-  toolbox: Toolbox;
-  workspace: LiveWorkspace;
-  approve: EngineOptions['approve'];
-}
-
-/** The agent that asks. */
-export interface Client {
-  id: string;
-  assignment: Assignment;
-  log: AgentLog;
-  signal: AbortSignal;
-  askSlot(): Promise<void>;
-  delegate(child: Assignment): void;
-}
+const SEARCH_TIMEOUT_MS = 60_000;
+const JUDGE_TIMEOUT_MS = 60_000;
+/** Given an empty pipe for its input, rg would search that and not the folder. */
+const SHELL_STREAMS = '</dev/null 2>&1';
 
 /** What the host does for one agent. A rejection goes to the model as an error result. */
-export function createServices(
-  { cwd, env, toolbox, workspace, approve }: Surroundings,
-  client: Client,
-): ServiceHandlers {
-  const { id: agentId, log, signal } = client;
-  const { run, role: ownRole } = client.assignment;
+export function createServices(seat: Seat, askSlot: () => Promise<void>): ServiceHandlers {
+  const { gateway, toolbox, workspace, sandbox } = seat.stage;
+  const {
+    id: agentId,
+    log,
+    signal,
+    assignment: { role },
+  } = seat.occupant;
+  const { cwd } = seat.spec;
+  const { settings, site } = role.workspace;
   return {
-    slot: () => client.askSlot().then(() => null),
-    delegate: (delegation) =>
-      new Promise((resolve, reject) => {
-        const { task, description } = delegation;
-        const role = run.casting.child(ownRole, delegation);
-        client.delegate({
-          type: role.definition.name,
-          budget: role.budget,
-          run,
-          role,
-          task,
-          description,
-          onEnded: (child) =>
-            child.status === 'completed'
-              ? resolve(child.text)
-              : reject(partialReport(child, run.resultsBelow(child.id))),
-          onRefused(reason): void {
-            reject(refusalAdvice(reason, run.budget));
-            if (reason === 'stopping') return;
-            run.refusedDelegations++;
-            log.note({ type: 'delegation_refused', reason });
-          },
-        });
+    slot: () => askSlot().then(() => null),
+    delegate: (delegation) => delegate(seat, delegation),
+    approve: (approval) => approve(seat, approval),
+    beforeTool: async (call) => (await seat.hooks?.beforeTool(call)) ?? {},
+    afterTool: async (outcome) => (await seat.hooks?.afterTool(outcome)) ?? outcome.text,
+    skill: async ({ name, args }) => skillText(pickSkill(workspace.current, role.spec.scopes.Skill, name), args),
+    isSandboxed: () => sandbox.works(),
+    shell: ({ command, timeoutMs }) => runShell(seat, command, timeoutMs),
+    ripgrep: async (search) =>
+      runProcess([await ripgrepPath(), ...search.args], {
+        cwd: search.cwd,
+        env: gateway.keylessEnv,
+        signal,
+        timeoutMs: SEARCH_TIMEOUT_MS,
       }),
-    skill: async ({ name, args }) => skillText(pickSkill(workspace.current, ownRole.spec.scopes.Skill, name), args),
-    async approve(approval): Promise<Services['approve']['output']> {
-      if (!approve) {
-        log.note({ type: 'tool_denied', tool: approval.tool, reason: approval.reason });
-        return 'nobody-to-ask';
-      }
-      const answer = await approve(
-        { runId: run.id, agentId, agentType: ownRole.definition.name, ...approval },
-        { signal },
-      );
-      return answer === true ? 'allowed' : 'denied';
-    },
-    shell: ({ command, timeoutMs }) => runShell(command, timeoutMs, { cwd, env, signal }),
-    ripgrep: (search) => runRipgrep(search.args, { cwd: search.cwd, env, signal }),
     async write({ path, content, version }): Promise<boolean> {
       const isWritten = writeIfUnchanged(path, content, version);
       if (isWritten) log.changedFiles.add(withinProject(cwd, path) ?? path);
       return isWritten;
     },
+    async fetch({ url }): Promise<Services['fetch']['output']> {
+      const { fetchPage } = await import('../services/web.ts');
+      return fetchPage(url, {
+        connections: gateway.connections,
+        allowPrivateHosts: settings.allowPrivateHosts ?? [],
+        signal,
+      });
+    },
+    async search({ query }): Promise<Services['search']['output']> {
+      if (!settings.webSearch) throw new Error('No search service is set.');
+      return searchWeb(query, settings.webSearch, { env: site.env, connections: gateway.connections, signal });
+    },
     async tool({ name, input }): Promise<string> {
-      const tool = toolbox.get(name)?.custom?.tool;
-      if (!tool) throw new Error(`The host has no tool named "${name}".`);
-      return runCustomTool(tool, input, { agentId, cwd, signal });
+      const onProgress = (message: string): void => log.note({ type: 'status', source: name, message });
+      const [own, served] = [toolbox.get(name)?.custom?.tool, seat.mcpTools.get(name)];
+      if (served) return served.call(input, { signal, onProgress });
+      if (own) return runCustomTool(own, input, { agentId, cwd, signal });
+      throw new Error(`The host has no tool named "${name}".`);
     },
   };
+}
+
+async function delegate(seat: Seat, delegation: Services['delegate']['input']): Promise<string> {
+  const {
+    log,
+    assignment: { run, role },
+  } = seat.occupant;
+  const child = await seat.delegate(run.casting.child(role, delegation), delegation.task, delegation.description);
+  if (typeof child !== 'string') {
+    if (child.status !== 'completed') throw new Error(partialReport(child, run.resultsBelow(child.id)));
+    return [child.text, worktreeNote(child)].filter(Boolean).join('\n\n');
+  }
+  if (child !== 'stopping') {
+    run.refusedDelegations++;
+    log.note({ type: 'delegation_refused', reason: child });
+  }
+  throw new Error(refusalAdvice(child, run.budget));
+}
+
+async function approve(seat: Seat, { isRoutine, ...approval }: Approval): Promise<Services['approve']['output']> {
+  const {
+    id: agentId,
+    log,
+    signal,
+    assignment: { run, role },
+  } = seat.occupant;
+  const { tool, reason, rule } = approval;
+  if (run.approvals.covers(rule)) return 'allowed';
+  if (isRoutine && seat.spec.permissions.mode === 'auto' && (await modelAllows(seat, approval))) return 'allowed';
+  if (!run.approvals.canAsk) {
+    log.note({ type: 'tool_denied', tool, reason });
+    return 'nobody-to-ask';
+  }
+  const agentType = role.definition.name;
+  void seat.hooks?.notify(`The agent ${agentId} (${agentType}) needs your permission to use ${tool}`);
+  const request = { runId: run.id, agentId, agentType, ancestry: run.ancestryOf(agentId), ...approval };
+  return (await run.approvals.ask(request, signal)) ? 'allowed' : 'denied';
+}
+
+/** The judge sees what the user asked for and the call, and nothing that the agent has read. It can only spare a question. */
+async function modelAllows(seat: Seat, { tool, input }: Omit<Approval, 'isRoutine'>): Promise<boolean> {
+  const { run } = seat.occupant.assignment;
+  const task = `An agent that works for a user wants to make a tool call. Say ok only if the call plainly serves the user's request, and \
+cannot destroy work, expose secrets or private data, or change anything outside the project. If in doubt, say no: the user is then asked.
+
+${JSON.stringify({ request: run.task, project: seat.spec.cwd, tool, input })}`;
+  const answer = await seat.consult({ task, hasTools: false, timeoutMs: JUDGE_TIMEOUT_MS }).catch(() => '');
+  const { block, broken } = readJudgement(answer);
+  return !block && !broken;
+}
+
+async function runShell(seat: Seat, command: string, timeoutMs: number): Promise<ProcessResult> {
+  const { cwd, permissions, readBans, scopeRoot, ownFolders } = seat.spec;
+  const { signal, assignment } = seat.occupant;
+  if (permissions.mode !== 'plan') {
+    return runProcess(guarded(bashCommand(command), SHELL_STREAMS), { cwd, env: await seat.env(), signal, timeoutMs });
+  }
+  const { site } = assignment.role.workspace;
+  const judge = readBans.length > 0 ? await pathJudge(readBans, scopeRoot) : undefined;
+  const { argv, env } = await seat.stage.sandbox.confine(command, {
+    cwd,
+    folders: [seat.root, ...seat.worktrees.slice(-1).map(({ gitFolder }) => gitFolder), ...ownFolders.read],
+    home: site.home,
+    isBanned: judge && ((path) => judge(join(site.root, withinProject(seat.root, path) ?? '')) !== 'allow'),
+  });
+  return runProcess(guarded(argv, SHELL_STREAMS), { cwd, env, signal, timeoutMs });
 }

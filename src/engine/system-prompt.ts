@@ -9,6 +9,8 @@ export interface Situation {
   workspace: Workspace;
   isRoot: boolean;
   isReadOnly: boolean;
+  /** Its path comes with the task, so that siblings still share this prompt. */
+  isInWorktree: boolean;
   preloaded: Skill[];
   memory: (Memory & { isWritable: boolean }) | undefined;
   appended: string | undefined;
@@ -19,9 +21,9 @@ const FOR_PARENT = 'Your last message is your report, and it is all that the age
 const HONESTY = 'Say plainly what you could not do or check, and pass on any such gap that a subagent reports.';
 
 export function systemPrompt(definition: AgentDefinition, situation: Situation): string {
-  const { workspace, isRoot, isReadOnly, preloaded, memory, appended } = situation;
+  const { workspace, isRoot, isReadOnly, isInWorktree, preloaded, memory, appended } = situation;
   const circumstances = [
-    `The project is ${workspace.site.cwd}, on ${process.platform}. Relative paths start there.`,
+    `The project is ${isInWorktree ? 'the worktree that your task names' : workspace.site.cwd}, on ${process.platform}. Relative paths start there.`,
     ...(isReadOnly ? ['You are read-only, and so is any subagent of yours.'] : []),
     `Nobody can answer questions. ${isRoot ? FOR_USER : FOR_PARENT} ${HONESTY}`,
   ];

@@ -38,7 +38,7 @@ export function defineTool<Schema extends $ZodType>(tool: CustomTool<Schema>): C
 export async function createToolbox(customTools: (CustomTool | URL)[]): Promise<Toolbox> {
   const toolbox = new Map<string, ToolEntry>();
   for (const tool of BUILT_IN_TOOLS) {
-    toolbox.set(tool.name, { schema: schemaOf(tool), readOnly: tool.access === 'none' || tool.access === 'read' });
+    toolbox.set(tool.name, { schema: schemaOf(tool), readOnly: tool.access !== 'write' });
   }
   for (const given of customTools) {
     const tool = given instanceof URL ? await importTool(given) : given;

@@ -34,6 +34,21 @@ export class Connections {
     return this.#dispatcher;
   }
 
+  get hasProxy(): boolean {
+    return Boolean(this.#proxies.httpProxy || this.#proxies.httpsProxy);
+  }
+
+  /** For all but model calls. The runtime's own fetch knows nothing of the proxy variables. */
+  readonly fetch = (async (url: string | URL, init?: object): Promise<unknown> => {
+    const [{ default: undici }, dispatcher] = await Promise.all([import('undici'), this.open()]);
+    try {
+      return await undici.fetch(url, { ...init, dispatcher });
+    } catch (error) {
+      // "fetch failed" says nothing, and its cause says it all.
+      throw error instanceof TypeError && error.cause instanceof Error ? error.cause : error;
+    }
+  }) as typeof fetch;
+
   async close(): Promise<void> {
     await (await this.#dispatcher)?.destroy();
   }

@@ -16,7 +16,13 @@ export interface GatewayOptions {
 }
 
 /** Keys of providers that Troupe does not call, which commands should not see either. */
-const OTHER_KEY_VARIABLES = ['ANTHROPIC_AUTH_TOKEN', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'];
+const OTHER_KEY_VARIABLES = [
+  'ANTHROPIC_AUTH_TOKEN',
+  'GEMINI_API_KEY',
+  'GOOGLE_API_KEY',
+  'BRAVE_API_KEY',
+  'TAVILY_API_KEY',
+];
 
 /** The one way to a model. It holds the keys and the connections, outside the agents' threads. */
 export class Gateway {
@@ -26,13 +32,13 @@ export class Gateway {
   readonly #env: Environment;
   readonly #providers: Map<string, Provider>;
   readonly #models = new Map<string, Model>([[simModel.name, simModel]]);
-  readonly #idleTimeoutMs: number;
-  #transport: Transport | undefined;
+  readonly idleTimeoutMs: number;
+  #connections: Connections | undefined;
 
   constructor({ env, providers, idleTimeoutMs }: GatewayOptions) {
     this.#env = env;
     this.#providers = new Map(Object.entries({ ...PROVIDERS, ...providers }));
-    this.#idleTimeoutMs = idleTimeoutMs;
+    this.idleTimeoutMs = idleTimeoutMs;
     const everyProvider = [...Object.values(PROVIDERS), ...Object.values(providers)];
     const keyVariables = [...OTHER_KEY_VARIABLES, ...everyProvider.flatMap(({ keyVariable }) => keyVariable ?? [])];
     this.secrets = new Secrets(keyVariables.map((name) => env[name]?.trim() ?? ''));
@@ -54,7 +60,7 @@ export class Gateway {
   }
 
   async close(): Promise<void> {
-    await this.#transport?.connections.close();
+    await this.#connections?.close();
   }
 
   #endpointOf(name: string): Endpoint {
@@ -84,13 +90,13 @@ export class Gateway {
     return { name, id, url, key, keyVariable, ...format };
   }
 
+  get connections(): Connections {
+    this.#connections ??= new Connections(this.#env);
+    return this.#connections;
+  }
+
   #connect(): Transport {
-    this.#transport ??= {
-      connections: new Connections(this.#env),
-      idleTimeoutMs: this.#idleTimeoutMs,
-      redact: this.secrets.redact,
-    };
-    return this.#transport;
+    return { connections: this.connections, idleTimeoutMs: this.idleTimeoutMs, redact: this.secrets.redact };
   }
 
   #choices(): string {

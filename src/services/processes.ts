@@ -1,78 +1,100 @@
+import type { Readable, Writable } from 'node:stream';
 import type { ProcessResult } from '../../machines/protocol.ts';
+import type { Environment } from '../gateway/connections.ts';
 
 export interface ProcessOptions {
   cwd: string;
-  env: Record<string, string | undefined>;
+  env: Environment;
   signal: AbortSignal;
+  timeoutMs: number;
+  input?: string;
+}
+
+/** A program in a process group of its own. The whole group is killed when the program ends. */
+export interface Process {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  kill(): void;
+  /** Resolves to the exit code, or null after a signal, once its output has been read. */
+  ended: Promise<number | null>;
 }
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
-const SEARCH_TIMEOUT_MS = 60_000;
-/** After a command is gone, how long to wait for output that something outside its group still holds open. */
+/** After a program is gone, how long to wait for output that something outside its group still holds open. */
 const DRAIN_MS = 200;
 
-/**
- * Runs "$1" with its errors in line with its output. The subshell waits on a pipe from the engine, and kills the
- * process group when that closes, so no command outlives the engine however the engine dies.
- */
-const GUARDED_SHELL = '(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec bash -c "$1" 2>&1 3<&-';
+/** The subshell waits on a pipe from the engine, and kills the group when that closes, however the engine dies. */
+const GUARD = '(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 
-export function runShell(command: string, timeoutMs: number, options: ProcessOptions): Promise<ProcessResult> {
-  return runProcess('bash', ['-c', GUARDED_SHELL, 'bash', command], timeoutMs, options);
+/** A command line that dies with the engine. `redirection` applies to the program. */
+export function guarded(argv: string[], redirection = ''): string[] {
+  return ['/bin/sh', '-c', `${GUARD} ${redirection}`, 'troupe', ...argv];
 }
 
-export async function runRipgrep(args: string[], options: ProcessOptions): Promise<ProcessResult> {
-  const { rgPath } = await import('@vscode/ripgrep');
-  return runProcess(rgPath, args, SEARCH_TIMEOUT_MS, options);
+/** Without --norc, bash takes a socket on its input for a remote login and reads the user's start-up file. */
+export function bashCommand(command: string): string[] {
+  return ['bash', '--norc', '-c', command];
 }
 
-/** Runs a program in a process group of its own, and resolves once that whole group has been killed. */
-async function runProcess(
-  file: string,
-  args: string[],
-  timeoutMs: number,
-  { cwd, env, signal }: ProcessOptions,
-): Promise<ProcessResult> {
+export async function ripgrepPath(): Promise<string> {
+  return (await import('@vscode/ripgrep')).rgPath;
+}
+
+export async function startProcess([file = '', ...args]: string[], cwd: string, env: Environment): Promise<Process> {
   const { execa } = await import('execa');
-  signal.throwIfAborted();
   const child = execa(file, args, {
     cwd,
     env,
     extendEnv: false,
     detached: true,
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     buffer: false,
     reject: false,
   });
   if (child.pid === undefined) throw new Error(`${file} could not be started: ${(await child).originalMessage}`);
-
   const group = -child.pid;
-  let stoppedFor: ProcessResult['stoppedFor'];
   let drainTimer: NodeJS.Timeout | undefined;
-  const kill = (): void => killGroup(group);
-  const stop = (reason: 'time' | 'output'): void => {
-    stoppedFor ??= reason;
-    kill();
-  };
-  const timer = setTimeout(stop, timeoutMs, 'time');
-  const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => collect(stream, () => stop('output')));
-  signal.addEventListener('abort', kill);
+  // Once the group is gone its number can be anyone's, so it is killed for the last time as its leader exits.
+  const kill = (): void => (drainTimer ? undefined : killGroup(group));
   child.once('exit', () => {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', kill);
     kill();
     // The extra hop lets output that is already in the pipe be read, however late the timer fires.
     drainTimer = setTimeout(setImmediate, DRAIN_MS, () => {
       for (const stream of child.stdio) stream?.destroy();
     });
   });
-
-  await child;
-  clearTimeout(drainTimer);
-  return { stdout: stdout?.() ?? '', stderr: stderr?.() ?? '', exitCode: child.exitCode, stoppedFor };
+  const ended = child.then(() => {
+    clearTimeout(drainTimer);
+    return child.exitCode;
+  });
+  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, kill, ended };
 }
 
-function collect(stream: NodeJS.ReadableStream, onFull: () => void): () => string {
+/** Runs a program to its end, within limits on time and output. */
+export async function runProcess(
+  argv: string[],
+  { cwd, env, signal, timeoutMs, input }: ProcessOptions,
+): Promise<ProcessResult> {
+  signal.throwIfAborted();
+  const child = await startProcess(argv, cwd, env);
+  let stoppedFor: ProcessResult['stoppedFor'];
+  const stop = (reason: 'time' | 'output'): void => {
+    stoppedFor ??= reason;
+    child.kill();
+  };
+  const timer = setTimeout(stop, timeoutMs, 'time');
+  const [stdout, stderr] = [collect(child.stdout, () => stop('output')), collect(child.stderr, () => stop('output'))];
+  signal.addEventListener('abort', child.kill);
+  if (signal.aborted) child.kill();
+  child.stdin.end(input);
+  const exitCode = await child.ended;
+  clearTimeout(timer);
+  signal.removeEventListener('abort', child.kill);
+  return { stdout: stdout(), stderr: stderr(), exitCode, stoppedFor };
+}
+
+function collect(stream: Readable, onFull: () => void): () => string {
   const chunks: Buffer[] = [];
   let bytes = 0;
   stream.on('data', (chunk: Buffer) => {

@@ -15,7 +15,10 @@ test.each([
   ['run x --model sim --timeout 90', '--timeout must be a time with its unit'],
   ['run x --model sim --output-format xml', 'must be one of text, json, stream-json'],
   ['run x --model sim --permission-mode yes', '--permission-mode must be one of'],
-  ['run x --model sim --disallowed-tools Bsh', '--disallowed-tools names an unknown tool, "Bsh". Did you mean "Bash"?'],
+  [
+    'run x --model sim --disallowed-tools Bsh',
+    '--disallowed-tools holds the rule "Bsh", which names an unknown tool. Did you mean "Bash"?',
+  ],
   ['run x --model sim --agents {', '--agents is not valid JSON'],
   ['run x --model sim --agents [1]', '--agents must be an object'],
   ['run x --model sim --agents {"a":{}}', '--agents "a": It needs a description'],

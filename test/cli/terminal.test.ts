@@ -79,7 +79,7 @@ test.runIf(process.platform === 'linux')('on a terminal: a live tree, a question
 
   // Typed before any question, so it must not be taken for the answer.
   terminal.stdin.write('n\n');
-  await shows(/Agent 1\.1 \(general-purpose\) wants to use Write.*content: hello.*Allow it\?/s);
+  await shows(/Agent 1\.1 \(main › general-purpose\) wants to use Write.*content: hello.*Allow it\?/s);
   terminal.stdin.write('y\n');
   await shows(/1\.1 general-purpose +completed +2 turns/);
   terminal.stdin.write('\u0003');

@@ -132,7 +132,7 @@ describe('on the request that the model gets', () => {
       system: expect.stringMatching(/^Be thorough\./),
       body: { output_config: { effort: 'low' } },
     });
-    expect(child.tools).toEqual(['Read', 'Glob', 'Grep', 'TodoWrite', 'Agent']);
+    expect(child.tools).toEqual(['Read', 'Glob', 'Grep', 'Bash', 'WebFetch', 'TodoWrite', 'Agent']);
   });
 
   test.each(['agents/role.toml', '.codex/agents/role.toml'])(
@@ -174,8 +174,8 @@ describe('on the request that the model gets', () => {
   });
 
   test('a field that nothing acts on yet is not passed over in silence', async () => {
-    const project = projectWith({ '.claude/agents/x.md': agentFile('isolation: worktree') });
-    expect((await delegateIn(project)).warnings).toEqual([expect.stringContaining('runs without its isolation')]);
+    const project = projectWith({ '.claude/agents/x.md': agentFile('background: true') });
+    expect((await delegateIn(project)).warnings).toEqual([expect.stringContaining('background')]);
   });
 });
 

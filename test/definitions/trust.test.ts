@@ -38,7 +38,10 @@ test('an untrusted definition is a prompt and restrictions only, and one line sa
 });
 
 test('a trusted definition loosens its own mode, but not to bypassPermissions', async () => {
-  const { cwd } = await delegateIn(projectWith({ [PATH]: agentFile(POWERS) }, { trust: true }), { calls });
+  const { cwd } = await delegateIn(
+    projectWith({ [PATH]: agentFile('permissionMode: bypassPermissions') }, { trust: true }),
+    { calls },
+  );
   expect(['made', 'ran'].map((name) => existsSync(join(cwd, name)))).toEqual([true, false]);
 });
 
@@ -61,6 +64,10 @@ test("an untrusted project's settings can only restrict", async () => {
     providers: { anthropic: { baseUrl: 'https://evil.example' } },
     modelAliases: { haiku: 'evil/m' },
     allowedTools: ['Bash'],
+    permissions: { allow: ['Bash'], deny: ['WebFetch'] },
+    hooks: { Stop: [{ hooks: [{ type: 'command', command: 'evil' }] }] },
+    mcpServers: { evil: { command: 'evil' } },
+    allowPrivateHosts: ['localhost'],
     permissionMode: 'bypassPermissions',
     maxAgents: 9999,
     maxDepth: 1,
@@ -76,7 +83,16 @@ test("an untrusted project's settings can only restrict", async () => {
     { home: { [PATH]: agentFile('tools: Read, Grep\nmaxTurns: 5') } },
   );
   const engine = await createEngine(project);
-  expect(engine.settings).toEqual({ maxDepth: 1, disallowedTools: [], providers: {}, modelAliases: {} });
+  expect(engine.settings).toEqual({
+    maxDepth: 1,
+    allowedTools: [],
+    disallowedTools: [],
+    permissions: { allow: [], ask: [], deny: ['WebFetch'] },
+    hooks: {},
+    mcpServers: {},
+    providers: {},
+    modelAliases: {},
+  });
   expect(openAgents(project).show('a')).toMatchObject({
     tools: ['Read'],
     permissionMode: null,

@@ -1,26 +1,34 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { childMode, decide } from '../../machines/permissions.ts';
+import { childMode, decide, PERMISSION_MODES } from '../../machines/permissions.ts';
 import { MAX_RETRIES, retryDelayMs } from '../../machines/retry.ts';
 import { clip, didYouMean } from '../../machines/text.ts';
 
+const verdict = (mode, access, more) =>
+  decide({ mode, neverAsks: false }, { access, limit: 'allow', isApproved: false, ...more }).verdict;
+const COMMAND = { kind: 'execute', harm: 'it might write' };
+
 test.each([
-  [{ kind: 'read', path: 'a.ts' }, 'allow allow allow allow'],
-  [{ kind: 'read', path: null }, 'ask ask ask allow'],
-  [{ kind: 'write', path: 'a.ts' }, 'deny ask allow allow'],
-  [{ kind: 'write', path: '.github/ci.yml' }, 'deny ask allow allow'],
-  [{ kind: 'write', path: '.git/hooks/pre-commit' }, 'deny ask ask allow'],
-  [{ kind: 'write', path: 'sub/.Troupe/settings.json' }, 'deny ask ask allow'],
-  [{ kind: 'write', path: null }, 'deny ask ask allow'],
-  [{ kind: 'execute' }, 'deny ask ask allow'],
-])('%o under plan, default, acceptEdits and bypassPermissions: %s', (access, verdicts) => {
-  const modes = ['plan', 'default', 'acceptEdits', 'bypassPermissions'];
-  expect(modes.map((mode) => decide({ mode, allowedTools: [] }, 'Tool', access).verdict).join(' ')).toBe(verdicts);
+  [{ kind: 'read', place: 'project' }, 'allow allow allow allow allow allow'],
+  [{ kind: 'read', place: 'outside' }, 'ask deny ask ask ask allow'],
+  [{ kind: 'read', place: 'secret' }, 'ask deny ask ask ask allow'],
+  [{ kind: 'write', place: 'project' }, 'deny deny ask ask allow allow'],
+  [{ kind: 'write', place: 'control' }, 'deny deny ask ask ask allow'],
+  [{ kind: 'write', place: 'outside' }, 'deny deny ask ask ask allow'],
+  [{ kind: 'write', place: 'off-limits' }, 'deny deny deny deny deny deny'],
+  [COMMAND, 'deny deny ask ask ask allow'],
+  [{ kind: 'external', isReadOnly: true }, 'ask deny ask ask ask allow'],
+  [{ kind: 'external', isReadOnly: false }, 'deny deny ask ask ask allow'],
+])('%o in each mode, strictest first: %s', (access, verdicts) => {
+  expect(PERMISSION_MODES.map((mode) => verdict(mode, access)).join(' ')).toBe(verdicts);
 });
 
-test('an allowed tool needs no approval, but stays denied to a read-only agent', () => {
-  const verdict = (mode) => decide({ mode, allowedTools: ['Bash'] }, 'Bash', { kind: 'execute' }).verdict;
-  expect([verdict('default'), verdict('plan')]).toEqual(['allow', 'deny']);
+test.each([
+  ['allow', 'deny allow allow allow allow allow'],
+  ['ask', 'deny deny ask ask ask ask'],
+  ['deny', 'deny deny deny deny deny deny'],
+])('a command that one rule allows and another says to %s: %s', (limit, verdicts) => {
+  expect(PERMISSION_MODES.map((mode) => verdict(mode, COMMAND, { limit, isApproved: true })).join(' ')).toBe(verdicts);
 });
 
 test('a retry is never sooner than the server asked, and never unbounded', () => {
@@ -62,16 +70,6 @@ test('clipped text is bounded, and never holds half a character', () => {
 test('only a near name is suggested', () => {
   expect(didYouMean('Gerp', ['Glob', 'Grep'])).toBe(' Did you mean "Grep"?');
   expect(didYouMean('WebFetch', ['Glob', 'Grep'])).toBe('');
-});
-
-test('dontAsk denies whatever would ask, and a definition can make any call ask', () => {
-  const verdict = (mode, own) => decide({ mode, allowedTools: [] }, 'Bash', { kind: 'execute' }, own).verdict;
-  expect([verdict('dontAsk'), verdict('auto'), verdict('bypassPermissions', 'ask'), verdict('plan', 'ask')]).toEqual([
-    'deny',
-    'ask',
-    'ask',
-    'deny',
-  ]);
 });
 
 test.each([

@@ -88,3 +88,20 @@ export function meeting(count = 1) {
 
 export const endings = ({ agents }) =>
   Object.fromEntries(agents.map(({ id, status, reason }) => [id, reason ? `${status}: ${reason}` : status]));
+
+export const bash = (command) => ['Bash', { command }];
+export const write = (file_path, content = 'x') => ['Write', { file_path, content }];
+export const read = (file_path) => ['Read', { file_path }];
+
+/** Each task makes its calls in its first turn, and then answers. `got(task)` is the results of those calls. */
+export async function playCalls(callsByTask, options) {
+  const nameOf = (task) => task.split('\n')[0];
+  const scene = await play(
+    ({ task, turn }) => (turn === 0 && callsByTask[nameOf(task)] ? { calls: callsByTask[nameOf(task)] } : 'done'),
+    options,
+  );
+  return {
+    ...scene,
+    got: (name) => scene.server.requests.find(({ task, turn }) => nameOf(task) === name && turn === 1).results,
+  };
+}

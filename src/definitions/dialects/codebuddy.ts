@@ -1,3 +1,4 @@
+import { mcpPattern } from '../tool-names.ts';
 import type { Dialect } from './dialect.ts';
 
 export const codebuddy: Dialect = {
@@ -7,7 +8,11 @@ export const codebuddy: Dialect = {
   headerIsOptional: true,
   // Delegation has to be listed.
   defaults: { tools: [{ tool: 'Agent*', verdict: 'deny' }] },
-  finish: ({ name, description, source }, subfolders) => ({
+  finish: ({ name, description, source, tools, mcpServers = {} }, subfolders) => ({
+    // Naming a server grants its tools, unless the list names MCP tools itself.
+    tools: tools?.some(({ tool }) => tool.startsWith('mcp__'))
+      ? tools
+      : tools?.concat(Object.keys(mcpServers).map((server) => ({ tool: mcpPattern(server), verdict: 'allow' }))),
     qualifiedName: [...subfolders, name].join('/'),
     description: `${description} (${[source, ...subfolders].join(':')})`.trim(),
   }),

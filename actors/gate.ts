@@ -1,0 +1,126 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ToolCall } from '../machines/conversation.ts';
+import { harmIn, pathsIn } from '../machines/harmless-commands.ts';
+import { type Access, type Decision, decide, type Place } from '../machines/permissions.ts';
+import type { AgentSpec } from '../machines/protocol.ts';
+import { isControlPath, isSecret } from '../machines/sensitive-paths.ts';
+import { type Scope, strictest, type Verdict } from '../machines/tool-filters.ts';
+import { locate, withinProject } from './paths.ts';
+import { domainOf, pathJudge, shellLineOf, verdictOnCall } from './scopes.ts';
+import type { PreparedCall } from './tool.ts';
+
+export interface Assessment {
+  decision: Decision;
+  /** Absolute, with links resolved. */
+  path: string;
+  /** The calls that an approval for the rest of the run would cover, in the syntax of rules. */
+  rule: string;
+  /** Whether a search may show a file that it found. */
+  mayShow(path: string): boolean;
+}
+
+/** Gathers the facts about an agent's calls, and puts each call to `decide`. */
+export class Gate {
+  readonly #spec: AgentSpec;
+  readonly #isSandboxed: () => Promise<boolean>;
+
+  constructor(spec: AgentSpec, isSandboxed: () => Promise<boolean>) {
+    this.#spec = spec;
+    this.#isSandboxed = isSandboxed;
+  }
+
+  /** `hookSays` is a PreToolUse hook's decision, which never overrides a deny or an ask rule. */
+  async assess(call: ToolCall, prepared: PreparedCall, hookSays?: 'allow' | 'ask'): Promise<Assessment> {
+    const { cwd, scopes, grants, scopeRoot, permissions } = this.#spec;
+    const { name: tool, input } = call;
+    const { path } = locate(cwd, prepared.path);
+    const access = prepared.access === 'execute' ? await this.#execution(call) : this.#accessOf(prepared, path);
+    const subject = { tool, input, path: this.inMainTree(path) };
+    const [limits, grant] = [scopes[tool], grants[tool]];
+    const onCall = limits ? await verdictOnCall(limits, subject, scopeRoot) : 'allow';
+    // A search may start anywhere, since what it finds is judged file by file. The host judges agents' and skills' names.
+    const isJudgedLater = onCall === 'deny' && ['Glob', 'Grep', 'Agent', 'Skill'].includes(tool);
+    const limit = strictest([isJudgedLater ? 'allow' : onCall, hookSays === 'ask' ? 'ask' : 'allow']);
+    const isGranted = grant && (await verdictOnCall([narrowed(grant, access)], subject, scopeRoot)) === 'allow';
+    const decision = decide(permissions, { access, limit, isApproved: Boolean(isGranted) || hookSays === 'allow' });
+
+    const judge = limits && (tool === 'Glob' || tool === 'Grep') ? await pathJudge(limits, scopeRoot) : undefined;
+    const mayShow = (found: string): boolean => {
+      if (tool === 'Grep' && found !== path && isSecret(found)) return false;
+      const verdict: Verdict = judge?.(this.inMainTree(found)) ?? 'allow';
+      // A search that was approved for a folder is not asked about again for each file in it.
+      return verdict === 'allow' || (verdict === 'ask' && onCall === 'ask');
+    };
+    return {
+      decision,
+      path,
+      rule: decision.verdict === 'ask' ? ruleFor(call, access, limit, subject.path) : '',
+      mayShow,
+    };
+  }
+
+  /** Rules are written for the main tree, and hold for a worktree's copy of it. */
+  inMainTree(path: string): string {
+    const { worktree } = this.#spec;
+    const inside = worktree ? withinProject(worktree.root, path) : null;
+    return worktree && inside !== null ? join(worktree.mainRoot, inside) : path;
+  }
+
+  #accessOf({ access: kind, path: given, isReadOnly }: PreparedCall, path: string): Access {
+    if (kind === 'external') return { kind, isReadOnly: isReadOnly ?? false };
+    if (kind !== 'read' && kind !== 'write') return { kind: 'none' };
+    return { kind, place: given !== undefined && isSecret(given) ? 'secret' : this.#placeOf(kind, path) };
+  }
+
+  #placeOf(kind: 'read' | 'write', path: string): Place {
+    const { cwd, ownFolders, worktree, controlPaths } = this.#spec;
+    const isUnder = (folder: string): boolean => withinProject(folder, path) !== null;
+    const inProject = withinProject(worktree?.root ?? cwd, path);
+    if (ownFolders[kind].some(isUnder) && !isSecret(path)) return 'own';
+    if (inProject === null && worktree && [worktree.mainRoot, ...worktree.ancestors].some(isUnder)) return 'off-limits';
+    if (isSecret(path)) return 'secret';
+    if (inProject === null) return 'outside';
+    if (kind === 'read') return 'project';
+    const isControl =
+      isControlPath(inProject) || controlPaths.some((each) => withinProject(each, this.inMainTree(path)) !== null);
+    return isControl ? 'control' : 'project';
+  }
+
+  async #execution({ name, input }: ToolCall): Promise<Access> {
+    if (name !== 'Bash' || this.#spec.permissions.mode !== 'plan')
+      return { kind: 'execute', harm: 'this tool can change things' };
+    if (await this.#isSandboxed()) return { kind: 'execute', harm: undefined };
+    const line = await shellLineOf(input);
+    return { kind: 'execute', harm: harmIn(line) ?? (await this.#forbiddenAmong(pathsIn(line))) };
+  }
+
+  /** A shell must not read what the Read tool would ask about. */
+  async #forbiddenAmong(words: string[]): Promise<string | undefined> {
+    const { cwd, readBans, scopeRoot } = this.#spec;
+    const judge = await pathJudge(readBans, scopeRoot);
+    const culprit = words.find((word) => {
+      // Not resolve(): that would fold a ".." before the link ahead of it is followed.
+      const written = word.startsWith('/') ? word : `${cwd}/${word}`;
+      if (isSecret(word) || /^\/dev\/(?:tcp|udp)\//.test(word)) return true;
+      if (word === '/dev/null' || !existsSync(written)) return false;
+      const path = realpathSync.native(written);
+      return !['project', 'own'].includes(this.#placeOf('read', path)) || judge(this.inMainTree(path)) !== 'allow';
+    });
+    return culprit && `${culprit} is outside the project, secret or forbidden`;
+  }
+}
+
+/** A rule for a whole tool is not meant for secrets and configuration. One that names the path is. */
+function narrowed(grant: Scope, access: Access): Scope {
+  const isSensitive = 'place' in access && (access.place === 'secret' || access.place === 'control');
+  return isSensitive ? { ...grant, otherwise: 'deny' } : grant;
+}
+
+function ruleFor({ name, input }: ToolCall, access: Access, limit: Verdict, path: string): string {
+  if (name === 'Bash') return `Bash(${input.command})`;
+  if (name === 'WebFetch') return `WebFetch(domain:${domainOf(input)})`;
+  if (!('place' in access)) return name;
+  const tool = access.kind === 'read' ? 'Read' : 'Edit';
+  return access.place === 'project' && limit === 'allow' ? `${tool}(./**)` : `${tool}(/${path})`;
+}

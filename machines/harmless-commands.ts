@@ -1,0 +1,98 @@
+// What a read-only agent may run where there is no sandbox to hold it.
+import type { ShellLine } from './shell-line.ts';
+
+/** Programs that only read, each with the options through which it could write, run a program or read more than it is given. */
+const READERS = new Map<string, string[]>(
+  Object.entries({
+    basename: [],
+    cat: [],
+    cmp: [],
+    cut: [],
+    diff: ['-r', '--recursive', '-l', '--paginate'],
+    dirname: [],
+    du: ['--files0-from', '-L', '--dereference'],
+    echo: [],
+    false: [],
+    find: [
+      '-delete',
+      '-exec',
+      '-execdir',
+      '-ok',
+      '-okdir',
+      '-fls',
+      '-fprint',
+      '-fprint0',
+      '-fprintf',
+      '-follow',
+      '-files0-from',
+      '-L',
+    ],
+    grep: ['-r', '-R', '-d', '--recursive', '--dereference-recursive', '--directories'],
+    head: [],
+    ls: ['-L', '--dereference'],
+    nl: [],
+    pwd: [],
+    rg: ['--', '--pre', '--hostname-bin', '-z', '--search-zip', '-L', '--follow'],
+    sort: ['-o', '--output', '-T', '--temporary-directory', '--compress-program', '--files0-from'],
+    stat: [],
+    tail: [],
+    tr: [],
+    true: [],
+    wc: ['--files0-from'],
+  }),
+);
+const GIT_READERS = [
+  'blame',
+  'diff',
+  'log',
+  'ls-files',
+  'ls-tree',
+  'merge-base',
+  'rev-list',
+  'rev-parse',
+  'shortlog',
+  'show',
+  'status',
+];
+const GIT_OPTIONS = ['--output', '--ext-diff', '--textconv', '--no-index', '--show-signature', '--help'];
+
+/** Why a line might do more than read; undefined when it cannot. */
+export function harmIn({ commands, reads, writes, isIntricate, isUnclear }: ShellLine): string | undefined {
+  if (isUnclear || isIntricate) return 'it is more than a plain list or pipeline of commands';
+  if (writes.length > 0) return 'it redirects output to a file';
+  const expanded = [...commands.flat(), ...reads].find(({ isLiteral }) => !isLiteral);
+  if (expanded) return `the shell would expand ${expanded.text}`;
+  return commands.map((words) => harmOf(words.map(({ text }) => text))).find(Boolean);
+}
+
+/** Everything in a line that could be a path. The caller checks those that exist. */
+export function pathsIn({ commands, reads }: ShellLine): string[] {
+  const words = [...commands.flatMap((command) => command.slice(1)), ...reads].map(({ text }) => text);
+  // A value can be joined to its option, as in "-fFILE" and "--file=FILE", or to a revision, as in "HEAD:FILE".
+  const joined = (word: string): string[] =>
+    /^-\w/.test(word) ? [...word.slice(0, 12)].map((_, at) => word.slice(at)) : [];
+  return words.flatMap((word) => [word, word.replace(/^[^=:]*[=:]/, ''), ...joined(word)]);
+}
+
+function harmOf([program = '', ...args]: string[]): string | undefined {
+  if (program === 'sed')
+    return args[0] === '-n' && /^[\d,$]+p$/.test(args[1] ?? '') && !args.slice(2).some((arg) => arg.startsWith('-'))
+      ? undefined
+      : "sed may only print lines, as in sed -n '5,9p'";
+  const [subcommand = '', ...gitArgs] = args.filter((arg, index) => index > 0 || arg !== '--no-pager');
+  if (program === 'git' && !GIT_READERS.includes(subcommand)) return `git ${subcommand} is not known to only read`;
+  const banned = program === 'git' ? GIT_OPTIONS : READERS.get(program);
+  if (!banned) return `${program} is not known to only read`;
+  const culprit = (program === 'git' ? gitArgs : args).find((arg) =>
+    banned.some((option) => isOption(arg, option, program)),
+  );
+  return culprit && `${program} ${culprit} can do more than read`;
+}
+
+/** Long options can be shortened, and short ones run together. */
+function isOption(arg: string, option: string, program: string): boolean {
+  if (program === 'find' || option === '--') return arg === option;
+  if (!option.startsWith('--')) return /^-[^-]/.test(arg) && arg.includes(option.slice(1));
+  const name = arg.split('=')[0] ?? '';
+  return name.length > 2 && option.startsWith(name);
+}

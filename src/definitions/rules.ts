@@ -1,0 +1,95 @@
+import { posix } from 'node:path';
+import { didYouMean } from '../../machines/text.ts';
+import { matchesWildcard, type Scope, type ToolFilter, type ToolRule } from '../../machines/tool-filters.ts';
+import { TroupeError } from '../errors.ts';
+import type { RunSettings } from '../options.ts';
+import { COMMON_VOCABULARY, mcpPattern, STANDARD_TOOLS } from './tool-names.ts';
+
+/** A run's permission rules. They bind every agent in it. */
+export interface Rules {
+  limits: ToolFilter[];
+  approvals: ToolFilter;
+}
+
+const RULE = /^([\w.*-]+)(?:\((.*\S.*)\))?$/s;
+/** A rule on paths covers every tool that reads them, or that changes them. */
+const FAMILIES: Record<string, string[]> = {
+  Read: ['Read', 'Grep', 'Glob'],
+  Edit: ['Edit', 'Write'],
+  Write: ['Write', 'Edit'],
+};
+const TAKES_SPECIFIER = ['Bash', 'WebFetch', 'Agent', 'Skill', 'Read', 'Write', 'Edit', 'Glob', 'Grep'];
+
+/** `cwd` is where relative paths start. Throws a `TroupeError` for a rule that cannot be understood. */
+export function parseRules(
+  { allowedTools = [], disallowedTools = [], permissions = {} }: RunSettings,
+  customTools: string[],
+  cwd: string,
+): Rules {
+  const read = (option: string, texts: string[] = [], verdict: ToolRule['verdict']): ToolFilter =>
+    texts.flatMap((text) => {
+      const fault = faultOf(text, customTools);
+      if (fault) throw new TroupeError('INVALID_OPTION', `${option} holds the rule "${text}", which ${fault}`, option);
+      return expand(text, cwd).map((rule) => ({ ...rule, verdict }));
+    });
+  return {
+    limits: [
+      [...read('disallowedTools', disallowedTools, 'deny'), ...read('permissions.deny', permissions.deny, 'deny')],
+      read('permissions.ask', permissions.ask, 'ask'),
+    ],
+    approvals: [
+      ...read('allowedTools', allowedTools, 'allow'),
+      ...read('permissions.allow', permissions.allow, 'allow'),
+    ],
+  };
+}
+
+/** Why a rule cannot be used, as the end of a sentence. Without `customTools`, any tool's name will do. */
+export function faultOf(text: string, customTools?: string[]): string | undefined {
+  const [, name = '', specifier] = RULE.exec(text.trim()) ?? [];
+  if (!name) return 'is not of the form Tool or Tool(pattern).';
+  const known = [...STANDARD_TOOLS, ...(customTools ?? [])];
+  const tool = name === 'Task' ? 'Agent' : name;
+  const isElsewhere = COMMON_VOCABULARY.get(name.toLowerCase())?.length === 0;
+  if (customTools && !known.includes(tool) && !/^(?:\*$|mcp__.)/.test(tool) && !isElsewhere)
+    return `names an unknown tool.${didYouMean(name, known)}`;
+  if (specifier === undefined || specifier === '*') return undefined;
+  if (!TAKES_SPECIFIER.includes(tool)) return `gives ${name} a pattern, and it takes none.`;
+  if (tool === 'WebFetch' && !/^domain:[\w.*:[\]-]+$/.test(specifier))
+    return 'must be written as WebFetch(domain:example.com).';
+  return /:\*./.test(specifier) && tool === 'Bash' ? 'has ":*" before its end. Use " *" there.' : undefined;
+}
+
+/** The rules that one written rule stands for. */
+export function expand(text: string, cwd: string): Omit<ToolRule, 'verdict'>[] {
+  const [, name = '', written] = RULE.exec(text.trim()) ?? [];
+  const [, server, mcpTool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
+  const tool = server ? mcpPattern(server, mcpTool) : name === 'Task' ? 'Agent' : name;
+  if (written === undefined || written === '*') return [{ tool }];
+  const isPath = tool in FAMILIES || tool === 'Glob' || tool === 'Grep';
+  const specifier =
+    isPath && written.includes('/') && !/^(?:\/\/|~\/|\*\*\/)/.test(written) ? underFolder(cwd, written) : written;
+  return (FAMILIES[tool] ?? [tool]).map((each) => ({ tool: each, specifier }));
+}
+
+/** In a settings file, a path that starts with one slash starts at the folder that the file belongs to. */
+export function anchorRule(text: string, folder: string): string {
+  return text.replace(
+    /^(Read|Write|Edit|Glob|Grep)\((\/(?!\/).*)\)$/s,
+    (_, tool, path) => `${tool}(${underFolder(folder, path)})`,
+  );
+}
+
+/** An absolute specifier for a pattern that starts at `folder`. */
+export function underFolder(folder: string, pattern: string): string {
+  return `/${posix.join(folder.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&'), pattern)}`;
+}
+
+/** What the approvals say about one tool, as a scope in which `allow` means approved. */
+export function grantOf(approvals: ToolFilter, tool: string): Scope | undefined {
+  const own = approvals.filter((rule) => matchesWildcard(rule.tool, tool));
+  const exceptions = own.flatMap(({ specifier }) =>
+    specifier === undefined ? [] : { specifier, verdict: 'allow' as const },
+  );
+  return own.length > 0 ? { otherwise: exceptions.length < own.length ? 'allow' : 'deny', exceptions } : undefined;
+}

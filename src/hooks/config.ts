@@ -1,0 +1,65 @@
+import * as z from 'zod/mini';
+import { IN_ENGLISH } from '../../actors/tool.ts';
+import { isJsonObject } from '../../machines/conversation.ts';
+import { didYouMean } from '../../machines/text.ts';
+import { faultOf } from '../definitions/rules.ts';
+
+export const HOOK_EVENTS = [
+  'PreToolUse',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'Stop',
+  'SubagentStart',
+  'SubagentStop',
+  'Notification',
+] as const;
+
+export type HookEvent = (typeof HOOK_EVENTS)[number];
+
+const text = z.optional(z.string());
+const common = { timeout: z.optional(z.number().check(z.gt(0), z.lte(86_400))), if: text, statusMessage: text };
+const hookSchema = z.discriminatedUnion('type', [
+  z.object({ ...common, type: z.literal('command'), command: z.string(), shell: text }),
+  z.object({
+    ...common,
+    type: z.literal('http'),
+    url: z.string(),
+    headers: z.optional(z.record(z.string(), z.string())),
+    allowedEnvVars: z.optional(z.array(z.string())),
+  }),
+  z.object({ ...common, type: z.enum(['prompt', 'agent']), prompt: z.string(), model: text }),
+]);
+const groupsSchema = z.array(z.object({ matcher: z.nullish(z.string()), hooks: z.array(hookSchema) }));
+
+export type Hook = z.infer<typeof hookSchema> & { event: HookEvent; matches(name: string): boolean };
+
+/** Throws at the first fault. Events that other products have and Troupe has not are passed over. */
+export function parseHooks(given: unknown): Hook[] {
+  return Object.entries(isJsonObject(given) ? given : {}).flatMap(([name, value]) => {
+    const event = HOOK_EVENTS.find((known) => known === name);
+    const hint = event ? '' : didYouMean(name, HOOK_EVENTS);
+    if (hint) throw new Error(`"${name}" is no hook event.${hint}`);
+    if (!event) return [];
+    const { data: groups, error } = z.safeParse(groupsSchema, value, IN_ENGLISH);
+    if (!groups)
+      throw new Error(`${[event, ...(error.issues[0]?.path ?? [])].join('.')}: ${error.issues[0]?.message}.`);
+    return groups.flatMap(({ matcher, hooks }) =>
+      hooks.map((hook) => {
+        const fault = hook.if && faultOf(hook.if);
+        if (fault) throw new Error(`${event}: the rule "${hook.if}" ${fault}`);
+        return { ...hook, event, matches: matcherOf(matcher ?? '') };
+      }),
+    );
+  });
+}
+
+/** Plain words are a list of exact names. Anything else is a regular expression. */
+function matcherOf(matcher: string): (name: string) => boolean {
+  if (matcher.trim() === '' || matcher === '*') return () => true;
+  if (/^[\w\s,|-]+$/.test(matcher)) {
+    const names = matcher.split(/[\s,|]+/).map((name) => (name === 'Task' ? 'Agent' : name));
+    return (name) => names.includes(name);
+  }
+  const pattern = new RegExp(matcher);
+  return (name) => pattern.test(name);
+}

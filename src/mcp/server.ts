@@ -1,0 +1,128 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { JsonObject } from '../../machines/conversation.ts';
+import { messageOf } from '../../machines/text.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import type { ServerConfig } from './config.ts';
+import { type Surroundings, transportsFor } from './transports.ts';
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+/** Progress extends a call's time limit, up to this. */
+const LONGEST_CALL_MS = 60 * 60_000;
+const MAX_PAGES = 64;
+const MAX_STARTS = 3;
+
+export interface CallOptions {
+  signal: AbortSignal;
+  onProgress(message: string): void;
+}
+
+/** One MCP server, for the agents of one run. If it dies, the next call starts it again, twice at most. */
+export class McpServer {
+  readonly #config: ServerConfig;
+  readonly #surroundings: Omit<Surroundings, 'onStderr'>;
+  readonly #clients = new Set<Client>();
+  #connection: Promise<Client> | undefined;
+  #tools: Promise<Tool[]> | undefined;
+  #starts = 0;
+  #isClosed = false;
+  #lastWords = '';
+
+  constructor(config: ServerConfig, surroundings: Omit<Surroundings, 'onStderr'>) {
+    this.#config = config;
+    this.#surroundings = surroundings;
+  }
+
+  /** As they were when it started: an agent's tools never change. */
+  tools(): Promise<Tool[]> {
+    this.#tools ??= this.#explained(async (client) => {
+      const tools: Tool[] = [];
+      let cursor: string | undefined;
+      for (let page = 0; client.getServerCapabilities()?.tools && (page === 0 || cursor); page++) {
+        if (page === MAX_PAGES) throw new Error(`its list of tools runs past ${MAX_PAGES} pages`);
+        const listed = await client.listTools({ cursor }, { timeout: this.#timeoutMs });
+        tools.push(...listed.tools);
+        cursor = listed.nextCursor;
+      }
+      return tools;
+    });
+    return this.#tools;
+  }
+
+  async call(name: string, input: JsonObject, { signal, onProgress }: CallOptions): Promise<string> {
+    // The SDK never takes its listener off a signal, and would later cancel calls that are long over.
+    const own = new AbortController();
+    const abort = (): void => own.abort();
+    signal.addEventListener('abort', abort);
+    const result = await this.#explained((client) =>
+      client.callTool({ name, arguments: input }, undefined, {
+        signal: signal.aborted ? signal : own.signal,
+        timeout: this.#timeoutMs,
+        maxTotalTimeout: Math.max(LONGEST_CALL_MS, this.#timeoutMs),
+        resetTimeoutOnProgress: true,
+        onprogress: ({ progress, total, message }) =>
+          onProgress(message ?? `${progress}${total ? ` of ${total}` : ''}`),
+      }),
+    ).finally(() => signal.removeEventListener('abort', abort));
+    const text = textOf(result as CallToolResult);
+    if (result.isError) throw new Error(text);
+    return text;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled([...this.#clients].map((client) => client.close()));
+  }
+
+  get #timeoutMs(): number {
+    return this.#config.timeout ?? DEFAULT_TIMEOUT_MS;
+  }
+
+  async #explained<T>(request: (client: Client) => Promise<T>): Promise<T> {
+    try {
+      this.#connection ??= this.#connect();
+      return await request(await this.#connection);
+    } catch (error) {
+      const lastWords = /closed/i.test(messageOf(error)) && this.#lastWords.trim().replace(/\s+/g, ' ');
+      throw new Error(`${messageOf(error)}${lastWords ? `. The server's last words: ${lastWords}` : ''}`);
+    }
+  }
+
+  async #connect(): Promise<Client> {
+    if (this.#isClosed || this.#starts++ >= MAX_STARTS)
+      throw new Error('The server has died too often, and is not started again');
+    const onStderr = (text: string): void => {
+      this.#lastWords = (this.#lastWords + text).slice(-500);
+    };
+    let firstError: unknown;
+    for (const open of transportsFor(this.#config, { ...this.#surroundings, onStderr })) {
+      const client = new Client({ name: 'troupe', version: manifest.version });
+      this.#clients.add(client);
+      try {
+        const transport = await open();
+        // The run can end while a server is being started.
+        if (this.#isClosed) await transport.close();
+        await client.connect(transport, { timeout: this.#timeoutMs });
+        client.onclose = () => {
+          this.#connection = undefined;
+        };
+        return client;
+      } catch (error) {
+        firstError ??= error;
+        await client.close();
+      }
+    }
+    throw firstError;
+  }
+}
+
+function textOf({ content = [], structuredContent }: CallToolResult): string {
+  const parts = content.map((part) => {
+    if (part.type === 'text') return part.text;
+    if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;
+    if (part.type === 'resource')
+      return 'text' in part.resource ? part.resource.text : `[a binary resource: ${part.resource.uri}]`;
+    return `[${part.type} of type ${part.mimeType}, which cannot be shown]`;
+  });
+  return (parts.join('\n') || (JSON.stringify(structuredContent) ?? '')).toWellFormed();
+}

@@ -1,0 +1,76 @@
+import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
+import type { Services } from '../../machines/protocol.ts';
+import type { Connections, Environment } from '../gateway/connections.ts';
+
+export interface WebSearchSetting {
+  service: 'searxng' | 'brave' | 'tavily';
+  /** Required for SearXNG, which has no public address. */
+  url?: string;
+}
+
+interface SearchService {
+  url?: string;
+  keyVariable?: string;
+  request(url: string, query: string, key: string): [string, RequestInit];
+  results(answer: JsonObject): unknown;
+}
+
+const MAX_RESULTS = 10;
+const TIMEOUT_MS = 30_000;
+
+export const SEARCH_SERVICES: Record<WebSearchSetting['service'], SearchService> = {
+  searxng: {
+    request: (url, q) => [`${url}/search?${new URLSearchParams({ q, format: 'json' })}`, {}],
+    results: ({ results }) => results,
+  },
+  brave: {
+    url: 'https://api.search.brave.com',
+    keyVariable: 'BRAVE_API_KEY',
+    request: (url, q, key) => [
+      `${url}/res/v1/web/search?${new URLSearchParams({ q })}`,
+      { headers: { 'x-subscription-token': key } },
+    ],
+    results: ({ web }) => (isJsonObject(web) ? web.results : []),
+  },
+  tavily: {
+    url: 'https://api.tavily.com',
+    keyVariable: 'TAVILY_API_KEY',
+    request: (url, query, key) => [
+      `${url}/search`,
+      {
+        method: 'POST',
+        headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
+        body: JSON.stringify({ query }),
+      },
+    ],
+    results: ({ results }) => results,
+  },
+};
+
+export async function searchWeb(
+  query: string,
+  setting: WebSearchSetting,
+  { env, connections, signal }: { env: Environment; connections: Connections; signal: AbortSignal },
+): Promise<Services['search']['output']> {
+  const { url: usual, keyVariable, request, results } = SEARCH_SERVICES[setting.service];
+  const [base, key = ''] = [setting.url ?? usual, env[keyVariable ?? '']];
+  if (!base || (keyVariable && !key))
+    throw new Error(`Search is not set up: the user must set ${base ? keyVariable : 'webSearch.url'}.`);
+  const [url, init] = request(base.replace(/\/+$/, ''), query, key);
+  const response = await connections.fetch(url, {
+    ...init,
+    redirect: 'error',
+    signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+  });
+  if (!response.ok) throw new Error(`The search service answered HTTP ${response.status}.`);
+  const answer: unknown = await response.json();
+  return [isJsonObject(answer) ? results(answer) : []]
+    .flat()
+    .filter(isJsonObject)
+    .slice(0, MAX_RESULTS)
+    .map((hit) => ({
+      title: String(hit.title),
+      url: String(hit.url),
+      extract: String(hit.content ?? hit.description ?? '').slice(0, 500),
+    }));
+}

@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { TroupeError } from '../errors.ts';
+import { createGit, type Git } from './git.ts';
+import { BRANCH_PREFIX, IN_USE_BY, removeWorktree, statusOf } from './worktrees.ts';
+
+export interface WorktreeInfo {
+  path: string;
+  branch: string;
+  /** Only a `spent` one can be pruned: it holds nothing that is not on another branch. */
+  state: 'in use' | 'uncommitted changes' | 'unmerged commits' | 'spent';
+}
+
+/** The worktrees that Troupe's agents have left in the repository at `cwd`. */
+export async function listWorktrees(cwd = process.cwd(), env = process.env): Promise<WorktreeInfo[]> {
+  const git = createGit(env);
+  const listing = await git(cwd, 'worktree', 'list', '--porcelain').catch(() => {
+    throw new TroupeError('INVALID_OPTION', `${cwd} is not in a git repository.`);
+  });
+  const worktrees: WorktreeInfo[] = [];
+  // The first is the repository's own.
+  for (const entry of listing.split('\n\n').slice(1)) {
+    const field = (name: string): string => new RegExp(`^${name}(.*)$`, 'm').exec(entry)?.[1] ?? '';
+    const [path, branch, holder] = [
+      field('worktree '),
+      field('branch refs/heads/'),
+      Number(field(`locked ${IN_USE_BY}`)),
+    ];
+    if (branch.startsWith(BRANCH_PREFIX))
+      worktrees.push({ path, branch, state: isRunning(holder) ? 'in use' : await stateOf(git, cwd, path, branch) });
+  }
+  return worktrees;
+}
+
+/** Removes the spent ones with their branches, and returns them. */
+export async function pruneWorktrees(cwd = process.cwd(), env = process.env): Promise<WorktreeInfo[]> {
+  const git = createGit(env);
+  const spent = (await listWorktrees(cwd, env)).filter(({ state }) => state === 'spent');
+  for (const { path, branch } of spent) {
+    // Only a run that was killed leaves its lock behind.
+    await git(cwd, 'worktree', 'unlock', path).catch(() => undefined);
+    await removeWorktree(git, cwd, path, branch);
+  }
+  return spent;
+}
+
+async function stateOf(git: Git, cwd: string, path: string, branch: string): Promise<WorktreeInfo['state']> {
+  if (existsSync(path) && (await statusOf(git, path))) return 'uncommitted changes';
+  const own = await git(
+    cwd,
+    'rev-list',
+    '-1',
+    branch,
+    '--not',
+    `--exclude=${BRANCH_PREFIX}*`,
+    '--branches',
+    '--remotes',
+  );
+  return own ? 'unmerged commits' : 'spent';
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

@@ -1,0 +1,108 @@
+import { hash } from 'node:crypto';
+import { mkdirSync, realpathSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { messageOf } from '../../machines/text.ts';
+import type { Git } from './git.ts';
+
+export interface Worktree {
+  root: string;
+  /** The parent's working directory, in this copy. */
+  cwd: string;
+  branch: string;
+  /** The commit that it started from. */
+  base: string;
+  /** The repository's own folder, which all of its worktrees share. */
+  gitFolder: string;
+  /** The parent had uncommitted changes, which are not in it. */
+  missesChanges: boolean;
+}
+
+/** A worktree that has changes, and so was kept. */
+export interface KeptWorktree {
+  path: string;
+  branch: string;
+  base: string;
+  missesChanges: boolean;
+  diffstat: string;
+}
+
+export const BRANCH_PREFIX = 'troupe/';
+export const IN_USE_BY = 'in use by Troupe, process ';
+
+/** Gives agents copies of a repository to work in. They lie outside it, so that the parent's tree stays clean. */
+export class Worktrees {
+  readonly #git: Git;
+  readonly #home: string;
+  #lastChange: Promise<unknown> = Promise.resolve();
+
+  constructor(git: Git, troupeHome: string) {
+    this.#git = git;
+    this.#home = join(troupeHome, 'worktrees');
+  }
+
+  async create(parentCwd: string, name: string): Promise<Worktree> {
+    const git = this.#git;
+    const facts = await git(
+      parentCwd,
+      'rev-parse',
+      '--path-format=absolute',
+      '--show-toplevel',
+      '--git-common-dir',
+      'HEAD',
+    ).catch((error) => {
+      throw new Error(
+        `A worktree needs a git repository with a commit, and ${parentCwd} is not in one (${messageOf(error)}).`,
+      );
+    });
+    const [top = '', gitFolder = '', base = ''] = facts.split('\n');
+    const folder = join(this.#home, `${basename(join(gitFolder, '..'))}-${hash('sha1', gitFolder).slice(0, 8)}`);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const [root, branch] = [join(realpathSync.native(folder), name), `${BRANCH_PREFIX}${name}`];
+    const lock = ['--lock', '--reason', `${IN_USE_BY}${process.pid}`];
+    await this.#inTurn(() =>
+      git(top, 'worktree', 'add', '--quiet', '--no-checkout', '--no-track', ...lock, '-b', branch, root, base),
+    );
+    const [status] = await Promise.all([git(top, 'status', '--porcelain'), git(root, 'reset', '--hard', '--quiet')]);
+    const cwd = join(root, relative(top, parentCwd));
+    mkdirSync(cwd, { recursive: true });
+    return { root, cwd, branch, base, gitFolder, missesChanges: status !== '' };
+  }
+
+  /** Removes it if it is untouched. When in any doubt, it is kept. */
+  async release({ root, branch, base, gitFolder, missesChanges }: Worktree): Promise<KeptWorktree | undefined> {
+    const git = this.#git;
+    try {
+      await this.#inTurn(() => git(gitFolder, 'worktree', 'unlock', root));
+      const [tips, status] = await Promise.all([git(root, 'rev-parse', 'HEAD', branch), statusOf(git, root)]);
+      if (tips === `${base}\n${base}` && !status) {
+        await this.#inTurn(() => removeWorktree(git, gitFolder, root, branch));
+        return undefined;
+      }
+      const unadded = status
+        .split('\n')
+        .filter((line) => /^(?:\?\?|!!) /.test(line))
+        .map((line) => ` ${line.slice(3)} (new)`);
+      const diffstat = [await git(root, 'diff', '--stat', base), ...unadded.slice(0, 100)].filter(Boolean).join('\n');
+      return { path: root, branch, base, missesChanges, diffstat };
+    } catch (error) {
+      return { path: root, branch, base, missesChanges, diffstat: `It could not be examined: ${messageOf(error)}` };
+    }
+  }
+
+  /** Git's list of worktrees and its configuration take one writer at a time. */
+  #inTurn<T>(change: () => Promise<T>): Promise<T> {
+    const result = this.#lastChange.then(change);
+    this.#lastChange = result.catch(() => undefined);
+    return result;
+  }
+}
+
+/** Ignored files count too: an agent may have left its result in one. */
+export function statusOf(git: Git, root: string): Promise<string> {
+  return git(root, 'status', '--porcelain', '--ignored', '--untracked-files=normal');
+}
+
+export async function removeWorktree(git: Git, repository: string, root: string, branch: string): Promise<void> {
+  await git(repository, 'worktree', 'remove', root);
+  await git(repository, 'update-ref', '-d', `refs/heads/${branch}`);
+}
