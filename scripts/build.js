@@ -5,20 +5,25 @@ const common = { bundle: true, platform: 'node', target: 'node20.19', logLevel: 
 
 rmSync('dist', { recursive: true, force: true });
 
+// Every thread pays to load these, so they are small CommonJS bundles that need no module loader.
+const forThreads = {
+  ...common,
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  mainFields: ['module', 'main'],
+  minify: true,
+  define: { 'process.env.NODE_ENV': '"production"' },
+};
+
 await Promise.all([
-  // Every thread pays to load these, so they are small CommonJS bundles that need no module loader.
+  build({ ...forThreads, entryPoints: ['actors/worker.ts'] }),
   build({
-    ...common,
-    entryPoints: ['actors/worker.ts', 'actors/thread.ts'],
-    outdir: 'dist',
-    outExtension: { '.js': '.cjs' },
-    format: 'cjs',
-    mainFields: ['module', 'main'],
-    // Few agents need these, so they load on demand: through require(), since the bundle has no import().
-    supported: { 'dynamic-import': false },
+    ...forThreads,
+    entryPoints: ['actors/thread.ts'],
+    // Few agents need these, so they load on demand: through require(), since this bundle has no import().
     external: ['turndown', 'unbash'],
-    minify: true,
-    define: { 'process.env.NODE_ENV': '"production"' },
+    supported: { 'dynamic-import': false },
   }),
   build({
     ...common,

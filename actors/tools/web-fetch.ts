@@ -11,7 +11,7 @@ export const webFetch = tool({
   access: 'external',
   async run({ url, offset = 0 }, { host }): Promise<string> {
     const page = await host.ask('fetch', { url });
-    const text = page.isHtml ? toMarkdown(page.text) : page.text;
+    const text = page.isHtml ? await toMarkdown(page.text) : page.text;
     const end = offset + MAX_CHARACTERS;
     const rest = end < text.length ? `\n[${text.length - end} more characters. Read on with offset ${end}.]` : '';
     return text.slice(offset, end).toWellFormed() + rest;
@@ -19,8 +19,8 @@ export const webFetch = tool({
 });
 
 /** In the agent's thread, since a large page takes long; and loaded only when there is one. */
-function toMarkdown(html: string): string {
-  const Turndown: typeof import('turndown') = require('turndown');
+async function toMarkdown(html: string): Promise<string> {
+  const { default: Turndown } = await import('turndown');
   const converter = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced' });
   converter.remove(['script', 'style', 'noscript', 'template', 'title']);
   return converter.turndown(html).replace(/\(data:[^)]{100,}\)/g, '()');
