@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { ToolCall } from '../machines/conversation.ts';
 import { harmIn, pathsIn } from '../machines/harmless-commands.ts';
 import { type Access, type Decision, decide, type Place } from '../machines/permissions.ts';
@@ -38,7 +38,13 @@ export class Gate {
     const access = prepared.access === 'execute' ? await this.#execution(call) : this.#accessOf(prepared, path);
     const subject = { tool, input, path: this.inMainTree(path) };
     const [limits, grant] = [scopes[tool], grants[tool]];
-    const onCall = limits ? await verdictOnCall(limits, subject, scopeRoot) : 'allow';
+    // A restriction holds for a link's own name, and for where it leads.
+    const names = new Set([subject.path, this.inMainTree(resolve(cwd, prepared.path ?? '.'))]);
+    const onCall = limits
+      ? strictest(
+          await Promise.all([...names].map((each) => verdictOnCall(limits, { ...subject, path: each }, scopeRoot))),
+        )
+      : 'allow';
     // A search may start anywhere, since what it finds is judged file by file. The host judges agents' and skills' names.
     const isJudgedLater = onCall === 'deny' && ['Glob', 'Grep', 'Agent', 'Skill'].includes(tool);
     const limit = strictest([isJudgedLater ? 'allow' : onCall, hookSays === 'ask' ? 'ask' : 'allow']);
@@ -70,7 +76,11 @@ export class Gate {
   #accessOf({ access: kind, path: given, isReadOnly }: PreparedCall, path: string): Access {
     if (kind === 'external') return { kind, isReadOnly: isReadOnly ?? false };
     if (kind !== 'read' && kind !== 'write') return { kind: 'none' };
-    return { kind, place: given !== undefined && isSecret(given) ? 'secret' : this.#placeOf(kind, path) };
+    const place = this.#placeOf(kind, path);
+    // A link with a harmless target can still be what other programs read as a secret or as configuration.
+    const byName = this.#placeOf(kind, resolve(this.#spec.cwd, given ?? '.'));
+    const isSensitive = byName === 'secret' || byName === 'control';
+    return { kind, place: isSensitive && place !== 'off-limits' && place !== 'own' ? byName : place };
   }
 
   #placeOf(kind: 'read' | 'write', path: string): Place {
@@ -111,10 +121,13 @@ export class Gate {
   }
 }
 
-/** A rule for a whole tool is not meant for secrets and configuration. One that names the path is. */
+/** A wide rule, such as `Edit(./**)`, is not meant for secrets and configuration. One that names them is. */
 function narrowed(grant: Scope, access: Access): Scope {
-  const isSensitive = 'place' in access && (access.place === 'secret' || access.place === 'control');
-  return isSensitive ? { ...grant, otherwise: 'deny' } : grant;
+  const isNamedIn = 'place' in access && { secret: isSecret, control: isControlPath }[access.place as string];
+  if (!isNamedIn) return grant;
+  const isDeliberate = (specifier: string): boolean =>
+    !specifier.includes('*') || isNamedIn(specifier.replace(/\*+$/, ''));
+  return { otherwise: 'deny', exceptions: grant.exceptions.filter(({ specifier }) => isDeliberate(specifier)) };
 }
 
 function ruleFor({ name, input }: ToolCall, access: Access, limit: Verdict, path: string): string {

@@ -8,7 +8,6 @@ const READERS = new Map<string, string[]>(
     cat: [],
     cmp: [],
     cut: [],
-    diff: ['-r', '--recursive', '-l', '--paginate'],
     dirname: [],
     du: ['--files0-from', '-L', '--dereference'],
     echo: [],
@@ -44,6 +43,7 @@ const READERS = new Map<string, string[]>(
 const GIT_READERS = [
   'blame',
   'diff',
+  'grep',
   'log',
   'ls-files',
   'ls-tree',
@@ -54,7 +54,18 @@ const GIT_READERS = [
   'show',
   'status',
 ];
-const GIT_OPTIONS = ['--output', '--ext-diff', '--textconv', '--no-index', '--show-signature', '--help'];
+const GIT_OPTIONS = [
+  '--output',
+  '--ext-diff',
+  '--textconv',
+  '--no-index',
+  '--show-signature',
+  '--help',
+  '-O',
+  '--open-files-in-pager',
+];
+/** Forms that read, of programs whose other forms write. */
+const READING_FORMS = /^(?:uniq(?: -[cdiu]+)*|git branch(?: -[arv]+| --list| --show-current)*)$/;
 
 /** Why a line might do more than read; undefined when it cannot. */
 export function harmIn({ commands, reads, writes, isIntricate, isUnclear }: ShellLine): string | undefined {
@@ -74,7 +85,8 @@ export function pathsIn({ commands, reads }: ShellLine): string[] {
   return words.flatMap((word) => [word, word.replace(/^[^=:]*[=:]/, ''), ...joined(word)]);
 }
 
-function harmOf([program = '', ...args]: string[]): string | undefined {
+export function harmOf([program = '', ...args]: string[]): string | undefined {
+  if (!program.includes(' ') && READING_FORMS.test([program, ...args].join(' '))) return undefined;
   if (program === 'sed')
     return args[0] === '-n' && /^[\d,$]+p$/.test(args[1] ?? '') && !args.slice(2).some((arg) => arg.startsWith('-'))
       ? undefined

@@ -43,7 +43,7 @@ export function decide({ mode, neverAsks }: Permissions, { access, limit, isAppr
   const refusal = limit === 'deny' ? "a deny rule or this agent's tool list forbids it" : refusalOf(mode, access);
   if (refusal) return { verdict: 'deny', reason: refusal };
   if (limit === 'allow' && (isApproved || mode === 'bypassPermissions')) return ALLOW;
-  const decision = limit === 'ask' ? ask('a rule says to ask', null, false) : decideByMode(mode, access);
+  const decision = limit === 'ask' ? ask('a rule or a hook says to ask', null, false) : decideByMode(mode, access);
   if (decision.verdict !== 'ask' || (mode !== 'dontAsk' && !neverAsks)) return decision;
   return { verdict: 'deny', reason: `${decision.reason}, and the mode dontAsk never asks for approval` };
 }

@@ -1,5 +1,6 @@
 /** What a command line would do, as far as its text tells. */
 export interface ShellLine {
+  text: string;
   /** Every simple command, at any depth, with any assignments as its first words. */
   commands: ShellWord[][];
   /** The targets of redirections. */
@@ -61,7 +62,7 @@ const PLAIN = new Set([
 
 export async function parseShellLine(text: string): Promise<ShellLine> {
   const { parse } = await import('unbash');
-  const line: ShellLine = { commands: [], reads: [], writes: [], isIntricate: false, isUnclear: false };
+  const line: ShellLine = { text, commands: [], reads: [], writes: [], isIntricate: false, isUnclear: false };
   // The parser fills in much of its tree on demand, and serialising is what makes it do so.
   visit(JSON.parse(JSON.stringify(parse(text))), line);
   return line;

@@ -201,7 +201,9 @@ const settings = {
   ),
   sandbox: z.optional(z.boolean()),
   webSearch: z.optional(z.strictObject({ service: z.enum(['searxng', 'brave', 'tavily']), url: text })),
-  allowPrivateHosts: z.optional(z.array(z.string())),
+  allowPrivateHosts: z.optional(
+    z.array(z.string().check(z.regex(/^[^/]+$/, { error: 'must be a host, as in localhost:3000' }))),
+  ),
   agentDirs: paths,
   sourceOrder: z.optional(z.array(z.enum(SOURCES, { error: `must be one of ${SOURCES.join(', ')}` }))),
 } satisfies Record<keyof Settings, z.ZodMiniType>;

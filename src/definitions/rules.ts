@@ -82,7 +82,9 @@ export function anchorRule(text: string, folder: string): string {
 
 /** An absolute specifier for a pattern that starts at `folder`. */
 export function underFolder(folder: string, pattern: string): string {
-  return `/${posix.join(folder.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&'), pattern)}`;
+  // People write an absolute path with one slash, although the syntax wants two.
+  const rest = pattern.startsWith(`${folder}/`) ? pattern.slice(folder.length) : pattern;
+  return `/${posix.join(folder.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&'), rest)}`;
 }
 
 /** What the approvals say about one tool, as a scope in which `allow` means approved. */

@@ -5,6 +5,7 @@ import { messageOf } from '../../machines/text.ts';
 import { isUsable, scopesOf } from '../../machines/tool-filters.ts';
 import { estimateTokens } from '../../machines/usage.ts';
 import { grantOf } from '../definitions/rules.ts';
+import { withScriptsPinned } from '../definitions/scripts.ts';
 import type { Environment } from '../gateway/connections.ts';
 import { AgentHooks } from '../hooks/agent-hooks.ts';
 import type { HookHost } from '../hooks/run-hook.ts';
@@ -139,14 +140,14 @@ export class Seat {
     this.#addToTask(`You work in ${worktree.cwd}, a git worktree on the branch ${worktree.branch}.${missing}`);
   }
 
-  async #addMcpTools({ servers, rules }: Role): Promise<void> {
+  async #addMcpTools({ servers, rules, workspace }: Role): Promise<void> {
     const { run } = this.occupant.assignment;
     const lists = await Promise.all(
       servers.map(({ name, config, isRequired }) =>
-        run.mcp.toolsOf(config, this.spec.cwd).catch((error) => {
+        run.mcp.toolsOf(withScriptsPinned(config, workspace.site), this.spec.cwd).catch((error) => {
           const cause = `The MCP server "${name}" cannot be used: ${messageOf(error)}`;
           if (isRequired) throw new Error(cause);
-          run.warn(`${cause}. Agents go on without it.`);
+          if (!this.occupant.signal.aborted) run.warn(`${cause}. Agents go on without it.`);
           return [];
         }),
       ),
@@ -173,7 +174,7 @@ export class Seat {
     this.spec = { ...spec, preambleTokens: estimateTokens(JSON.stringify(this.preamble).length) };
   }
 
-  #createHooks({ hooks, depth, definition: { name: type } }: Role): AgentHooks {
+  #createHooks({ hooks, depth, workspace, definition: { name: type } }: Role): AgentHooks {
     const {
       key,
       id,
@@ -188,7 +189,7 @@ export class Seat {
       type,
       isRoot: depth === 0,
       cwd,
-      root: this.root,
+      root: workspace.site.root,
       signal,
       connections: this.stage.gateway.connections,
       env: () => this.env(),

@@ -133,7 +133,8 @@ async function runShell(seat: Seat, command: string, timeoutMs: number): Promise
   const judge = readBans.length > 0 ? await pathJudge(readBans, scopeRoot) : undefined;
   const { argv, env } = await seat.stage.sandbox.confine(command, {
     cwd,
-    folders: [seat.root, ...seat.worktrees.slice(-1).map(({ gitFolder }) => gitFolder), ...ownFolders.read],
+    root: seat.root,
+    folders: ownFolders.read,
     home: site.home,
     isBanned: judge && ((path) => judge(join(site.root, withinProject(seat.root, path) ?? '')) !== 'allow'),
   });

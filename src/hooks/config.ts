@@ -16,6 +16,8 @@ export const HOOK_EVENTS = [
 
 export type HookEvent = (typeof HOOK_EVENTS)[number];
 
+const RULE_AS_MATCHER = /^(?:Bash|Read|Edit|Write)\([^|]+\)$/;
+
 const text = z.optional(z.string());
 const common = { timeout: z.optional(z.number().check(z.gt(0), z.lte(86_400))), if: text, statusMessage: text };
 const hookSchema = z.discriminatedUnion('type', [
@@ -47,6 +49,9 @@ export function parseHooks(given: unknown): Hook[] {
       hooks.map((hook) => {
         const fault = hook.if && faultOf(hook.if);
         if (fault) throw new Error(`${event}: the rule "${hook.if}" ${fault}`);
+        // As a regular expression, a rule would match nothing, and the guard that its author meant would never run.
+        if (matcher && RULE_AS_MATCHER.test(matcher))
+          return { if: matcher, ...hook, event, matches: matcherOf(matcher.replace(/\(.*/s, '')) };
         return { ...hook, event, matches: matcherOf(matcher ?? '') };
       }),
     );

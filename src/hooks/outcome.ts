@@ -27,30 +27,30 @@ export function readExit(exitCode: number | null, stdout: string, stderr: string
   const said = readOutput(stdout);
   const complaint = textOf(stderr);
   if (exitCode === 2) return { ...said, broken: undefined, block: complaint ?? said.block ?? NO_REASON };
-  // The shell's codes for a program that is missing or cannot be run.
-  if (exitCode === 126 || exitCode === 127) return { broken: `it could not start (${complaint})` };
+  // The shell's codes for a program that is missing or cannot be run, and Node's words for the same.
+  const isMissing = exitCode === 1 && /^Error: Cannot find module/m.test(stderr);
+  if (exitCode === 126 || exitCode === 127 || isMissing) return { broken: `it could not start (${complaint})` };
   if (exitCode === null) return { broken: 'it was killed' };
   return exitCode === 0 ? said : { message: `A hook exited with ${exitCode}: ${complaint ?? NO_REASON}`, ...said };
 }
 
 export function readOutput(output: string): HookOutcome {
-  if (!output.trimStart().startsWith('{')) return {};
-  const json = parseJson(output);
+  // Plain text says nothing, but a verdict still counts after some.
+  const json = parseJson(output.slice(Math.max(0, output.search(/^\s*\{/m))));
+  if (!isJsonObject(json) && !output.trimStart().startsWith('{')) return {};
   if (!isJsonObject(json)) return { broken: `its output is not valid JSON: ${clip(output.trim(), 200)}` };
   const own = isJsonObject(json.hookSpecificOutput) ? json.hookSpecificOutput : {};
-  const decision = String(own.permissionDecision ?? json.decision ?? '');
+  const decision = String(json.decision === 'block' ? 'block' : (own.permissionDecision ?? json.decision ?? ''));
   if (!['', 'allow', 'approve', 'ask', 'defer', 'deny', 'block'].includes(decision))
     return { broken: `its decision, "${decision}", is unknown` };
   const { updatedInput, updatedToolOutput } = own;
+  if (updatedInput && !isJsonObject(updatedInput)) return { broken: 'its updatedInput is not an object' };
   const outcome: HookOutcome = {
     block: /deny|block/.test(decision) ? (textOf(own.permissionDecisionReason ?? json.reason) ?? NO_REASON) : undefined,
     decision: /allow|approve/.test(decision) ? 'allow' : /ask|defer/.test(decision) ? 'ask' : undefined,
     updatedInput: isJsonObject(updatedInput) ? updatedInput : undefined,
-    updatedOutput: isJsonObject(updatedToolOutput)
-      ? Object.values(updatedToolOutput)
-          .filter((part) => typeof part === 'string')
-          .join('')
-      : updatedToolOutput?.toString(),
+    updatedOutput:
+      updatedToolOutput === undefined || updatedToolOutput === null ? undefined : outputTextOf(updatedToolOutput),
     context: textOf(own.additionalContext),
     message: textOf(json.systemMessage),
     halt: json.continue === false ? (textOf(json.stopReason) ?? NO_REASON) : undefined,
@@ -64,6 +64,18 @@ export function readJudgement(answer: string): HookOutcome {
   if (!isJsonObject(json) || typeof json.ok !== 'boolean')
     return { broken: `the model gave no verdict: ${clip(answer, 200)}` };
   return json.ok ? {} : { block: textOf(json.reason) ?? NO_REASON };
+}
+
+/** Text, MCP's content blocks, or an object in the shape of `tool_response`. */
+function outputTextOf(output: unknown): string {
+  if (Array.isArray(output)) return output.map(outputTextOf).join('\n');
+  if (!isJsonObject(output)) return String(output);
+  const inner = output.text ?? output.content;
+  return inner === undefined
+    ? Object.values(output)
+        .filter((part) => typeof part === 'string')
+        .join('')
+    : outputTextOf(inner);
 }
 
 function textOf(value: unknown): string | undefined {

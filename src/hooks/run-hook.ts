@@ -8,7 +8,7 @@ import { type HookOutcome, readExit, readJudgement, readOutput } from './outcome
 /** What a hook needs of the agent that it runs for. */
 export interface HookHost {
   cwd: string;
-  /** The root of the project, or of the agent's worktree. */
+  /** The root of the project, even for an agent in a worktree: that is where the trusted scripts are. */
   root: string;
   signal: AbortSignal;
   connections: Connections;
@@ -65,5 +65,6 @@ async function post(
     signal: AbortSignal.any([host.signal, AbortSignal.timeout(timeoutMs)]),
   });
   const text = await response.text();
-  return response.ok ? readOutput(text) : { broken: `its server answered HTTP ${response.status}` };
+  if (!response.ok) return { broken: `its server answered HTTP ${response.status}` };
+  return text.trimStart().startsWith('<') ? { broken: 'its server answered with a web page' } : readOutput(text);
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { IN_ENGLISH } from '../../actors/tool.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
+import { didYouMean } from '../../machines/text.ts';
 import { fold } from '../definitions/definition.ts';
 import type { Environment } from '../gateway/connections.ts';
 
@@ -48,6 +49,12 @@ export function parseServer(given: JsonObject, env: Environment): ServerConfig {
           return found;
         });
   const entries = Object.entries(given).map(([key, value]) => [SPELLINGS[fold(key)] ?? fold(key), value]);
+  for (const [key] of entries) {
+    // Other products have keys of their own, but a slip in one of these would drop a restriction.
+    const meant = ['includetools', 'excludetools'];
+    if (!meant.includes(String(key)) && didYouMean(String(key), meant))
+      throw new Error(`"${key}" is not includeTools or excludeTools`);
+  }
   const { data, error } = z.safeParse(
     schema,
     JSON.parse(JSON.stringify(Object.fromEntries(entries)), fill),

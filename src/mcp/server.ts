@@ -11,6 +11,8 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 const LONGEST_CALL_MS = 60 * 60_000;
 const MAX_PAGES = 64;
 const MAX_STARTS = 3;
+/** Over HTTP no connection closes when a server dies. These errors, or a 404 for the session, are the only signs. */
+const LOST = /fetch failed|ECONNREFUSED|SSE error/;
 
 export interface CallOptions {
   signal: AbortSignal;
@@ -80,11 +82,18 @@ export class McpServer {
 
   async #explained<T>(request: (client: Client) => Promise<T>): Promise<T> {
     try {
-      this.#connection ??= this.#connect();
+      this.#connection ??= this.#connect().catch((error) => {
+        this.#connection = undefined;
+        throw error;
+      });
       return await request(await this.#connection);
     } catch (error) {
       const lastWords = /closed/i.test(messageOf(error)) && this.#lastWords.trim().replace(/\s+/g, ' ');
-      throw new Error(`${messageOf(error)}${lastWords ? `. The server's last words: ${lastWords}` : ''}`);
+      const [issue] = (error as { issues?: { path: unknown[]; message: string }[] }).issues ?? [];
+      const cause = issue
+        ? `its answer breaks the protocol at ${issue.path.join('.')}: ${issue.message}`
+        : messageOf(error);
+      throw new Error(`${cause}${lastWords ? `. The server's last words: ${lastWords}` : ''}`);
     }
   }
 
@@ -104,7 +113,13 @@ export class McpServer {
         if (this.#isClosed) await transport.close();
         await client.connect(transport, { timeout: this.#timeoutMs });
         client.onclose = () => {
-          this.#connection = undefined;
+          if (this.#clients.delete(client)) this.#connection = undefined;
+        };
+        client.onerror = (error) => {
+          const isForgotten = (error as { code?: unknown }).code === 404 && error.message.includes('POST');
+          if (!isForgotten && !LOST.test(error.message)) return;
+          this.#lastWords = error.message;
+          void client.close();
         };
         return client;
       } catch (error) {

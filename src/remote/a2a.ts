@@ -92,8 +92,10 @@ class Progress {
   taskId = '';
   readonly #onText: (text: string) => void;
   readonly #artifacts = new Map<string, string>();
+  readonly #remarks = new Map<string, string>();
   #state = TaskState.TASK_STATE_SUBMITTED;
-  #remark = '';
+  /** The message that came with its present state, once it is no longer at work. */
+  #lastWord = '';
 
   constructor(onText: (text: string) => void) {
     this.#onText = onText;
@@ -116,17 +118,26 @@ class Progress {
   }
 
   answer(): string {
-    if (this.#state === TaskState.TASK_STATE_COMPLETED)
-      return [...this.#artifacts.values()].join('\n\n') || this.#remark;
+    if (this.#state === TaskState.TASK_STATE_COMPLETED) {
+      // Beside artifacts, what it said while it worked was only progress.
+      const said = this.#artifacts.size > 0 ? this.#lastWord : [...this.#remarks.values()].join('');
+      return [...new Set([...this.#artifacts.values(), said])].filter(Boolean).join('\n\n');
+    }
     const state = this.isAtWork
       ? 'no answer'
       : TaskState[this.#state].replace('TASK_STATE_', '').replace('_', ' ').toLowerCase();
-    throw new Error(`it ended as "${state}"${this.#remark ? `: ${this.#remark}` : ''}`);
+    throw new Error(`it ended as "${state}"${this.#lastWord && `: ${this.#lastWord}`}`);
   }
 
   #takeStatus(status: TaskStatus | undefined): void {
     this.#state = status?.state ?? this.#state;
-    this.#remark = textOf(status?.message?.parts ?? []) || this.#remark;
+    const text = textOf(status?.message?.parts ?? []);
+    if (!this.isAtWork) this.#lastWord = text;
+    // Polling brings the same message again and again.
+    const id = `${status?.message?.messageId} ${text}`;
+    if (this.#remarks.has(id)) return;
+    this.#remarks.set(id, text);
+    this.#onText(text);
   }
 
   #takeArtifact(artifact: Artifact | undefined, appends: boolean): void {

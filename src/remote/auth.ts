@@ -43,7 +43,7 @@ export async function authHeaders(
     },
     body: new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }) }),
   });
-  const token = response.ok && ((await response.json()) as JsonObject).access_token;
+  const token = response.ok && ((await response.json().catch(() => ({}))) as JsonObject).access_token;
   if (typeof token !== 'string') throw new Error(`its token server answered HTTP ${response.status} without a token`);
   return { authorization: `Bearer ${token}` };
 }

@@ -55,6 +55,7 @@ async function exchange(
       signal,
       onText,
     });
+    if (cutOff.signal.reason === 'too long') return replied(answer, 'output-limit');
     return replied(answer.trim() ? answer : '(It completed, and sent no text.)', 'finished');
   } catch (error) {
     const tokens = tokensFor(streamed);

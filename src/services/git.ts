@@ -2,12 +2,13 @@ import type { Environment } from '../gateway/connections.ts';
 import { guarded, runProcess } from './processes.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
-/** Git is never interrupted half-way, since that leaves lock files behind. */
-const NEVER = new AbortController().signal;
 
 export type Git = (cwd: string, ...args: string[]) => Promise<string>;
 
-/** The repository's hooks do not run: they belong to people's checkouts. It rejects with git's own words. */
+/**
+ * Git is never interrupted, since that leaves lock files behind. The repository's hooks do not run: they belong to
+ * people's checkouts. It rejects with git's own words.
+ */
 export function createGit(env: Environment): Git {
   const own = Object.fromEntries(
     Object.entries(env).filter(([name]) => !/^GIT_(?:DIR|WORK_TREE|INDEX_FILE)$/.test(name)),
@@ -25,7 +26,6 @@ export function createGit(env: Environment): Git {
     const { stdout, stderr, exitCode } = await runProcess(argv, {
       cwd,
       env: own,
-      signal: NEVER,
       timeoutMs: TIMEOUT_MS,
     });
     if (exitCode !== 0) throw new Error(stderr.trim().split('\n').at(-1) || `git ${args[0]} failed`);

@@ -5,7 +5,7 @@ import type { Environment } from '../gateway/connections.ts';
 export interface ProcessOptions {
   cwd: string;
   env: Environment;
-  signal: AbortSignal;
+  signal?: AbortSignal;
   timeoutMs: number;
   input?: string;
 }
@@ -76,7 +76,7 @@ export async function runProcess(
   argv: string[],
   { cwd, env, signal, timeoutMs, input }: ProcessOptions,
 ): Promise<ProcessResult> {
-  signal.throwIfAborted();
+  signal?.throwIfAborted();
   const child = await startProcess(argv, cwd, env);
   let stoppedFor: ProcessResult['stoppedFor'];
   const stop = (reason: 'time' | 'output'): void => {
@@ -85,12 +85,12 @@ export async function runProcess(
   };
   const timer = setTimeout(stop, timeoutMs, 'time');
   const [stdout, stderr] = [collect(child.stdout, () => stop('output')), collect(child.stderr, () => stop('output'))];
-  signal.addEventListener('abort', child.kill);
-  if (signal.aborted) child.kill();
+  signal?.addEventListener('abort', child.kill);
+  if (signal?.aborted) child.kill();
   child.stdin.end(input);
   const exitCode = await child.ended;
   clearTimeout(timer);
-  signal.removeEventListener('abort', child.kill);
+  signal?.removeEventListener('abort', child.kill);
   return { stdout: stdout(), stderr: stderr(), exitCode, stoppedFor };
 }
 

@@ -1,14 +1,18 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { withinProject } from '../../actors/paths.ts';
 import { isSecret, SECRET_NAMES } from '../../machines/sensitive-paths.ts';
 import type { Environment } from '../gateway/connections.ts';
+import { createGit } from './git.ts';
 import { bashCommand, ripgrepPath, runProcess } from './processes.ts';
+import { prelude } from './shell-prelude.ts';
 
 /** What a read-only shell may see. */
 export interface View {
   cwd: string;
-  /** The project first. */
+  /** The top of the repository or worktree. */
+  root: string;
+  /** Others, such as skills. */
   folders: string[];
   home: string;
   /** Picks out files to hide, besides secrets. */
@@ -24,20 +28,8 @@ const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt', '/n
 const FROM_ETC = ['alternatives', 'passwd', 'group', 'ld.so.cache', 'localtime', 'nsswitch.conf'].map(
   (name) => `/etc/${name}`,
 );
-const MAX_HIDDEN_FILES = 2000;
-const SCAN = { timeoutMs: 60_000, signal: new AbortController().signal };
-
-/** Without a sandbox, rg skips secrets (the last glob wins) and git runs none of the programs that its configuration names. */
-const BLUNT_TOOLS = `rg() { command rg "$@" ${SECRET_NAMES.map((name) => `--iglob '!${name}'`).join(' ')}; }
-git() {
-  local key off=(-c core.fsmonitor=false)
-  while read -r key; do
-    case $key in filter.*) off+=(-c "$key=") ;; diff.*.textconv) off+=(-c "$key=cat") ;; gpg.*) off+=(-c "$key=false") ;; esac
-  done < <(command git config --name-only --get-regexp '^filter|textconv$|program$')
-  [ "$1" = --no-pager ] && shift
-  [ "$1" = diff ] && set -- diff --no-ext-diff "\${@:2}"
-  command git "\${off[@]}" "$@"
-}`;
+const MAX_HIDDEN_FILES = 500;
+const SCAN = { timeoutMs: 60_000 };
 
 /** Runs the commands of read-only agents: under bubblewrap or sandbox-exec where one works, and else with their edges taken off. */
 export class Sandbox {
@@ -52,7 +44,7 @@ export class Sandbox {
 
   /** Being installed is not enough: containers often forbid what it needs. */
   works(): Promise<boolean> {
-    const probe = wrap(['true'], { cwd: '/usr', folders: [], home: '/nonexistent' }, []);
+    const probe = wrap(['true'], { cwd: '/usr', root: '/usr', folders: [], home: '/nonexistent' }, []);
     this.#works ??= runProcess(probe, { ...SCAN, cwd: '/', env: this.#env }).then(
       ({ exitCode }) => exitCode === 0,
       () => false,
@@ -63,12 +55,26 @@ export class Sandbox {
   async confine(command: string, view: View): Promise<Confined> {
     const ripgrep = await ripgrepPath();
     const env = { ...this.#env, PATH: `${this.#env.PATH}:${dirname(ripgrep)}` };
-    if (!(await this.works())) return { argv: bashCommand(`${BLUNT_TOOLS}\n${command}`), env };
-    const hidden = await this.#filesToHide(view, ripgrep);
-    return { argv: wrap(bashCommand(command), { ...view, folders: [...view.folders, dirname(ripgrep)] }, hidden), env };
+    // A repository of dot-files makes all of the home folder a project.
+    const root = withinProject(view.root, view.home) === null ? view.root : view.cwd;
+    const hidden = await this.#filesToHide(root, view, ripgrep);
+    const isSandboxed = await this.works();
+    const script = bashCommand(`${prelude(view.cwd, hidden, isSandboxed)}\n${command}`);
+    if (!isSandboxed) return { argv: script, env };
+    const folders = [root, ...(await this.#gitFolderOf(root)), ...view.folders, dirname(ripgrep)];
+    return { argv: wrap(script, { ...view, folders }, hidden), env };
   }
 
-  async #filesToHide({ folders: [root = '/'], isBanned }: View, ripgrep: string): Promise<string[]> {
+  /** A linked worktree or a submodule keeps its history elsewhere. */
+  async #gitFolderOf(root: string): Promise<string[]> {
+    if (!statSync(join(root, '.git'), { throwIfNoEntry: false })?.isFile()) return [];
+    return createGit(this.#env)(root, 'rev-parse', '--path-format=absolute', '--git-common-dir').then(
+      (folder) => [folder],
+      () => [],
+    );
+  }
+
+  async #filesToHide(root: string, { isBanned }: View, ripgrep: string): Promise<string[]> {
     const only = isBanned ? [] : SECRET_NAMES.map((name) => `--iglob=${name}`);
     const args = [
       '--no-config',
@@ -114,7 +120,7 @@ function bubblewrap(argv: string[], { cwd, folders, home }: View, hidden: string
     ...(SYSTEM.some((folder) => withinProject(folder, home) !== null) ? ['--tmpfs', home] : []),
     ...folders.flatMap(show),
     ...hideHomeUnder(folders),
-    ...hidden.flatMap((path) => ['--ro-bind', '/dev/null', path]),
+    ...hidden.flatMap((path) => ['--dev-bind', '/dev/null', path]),
     ...['--remount-ro', '/', '--chdir', cwd, '--', ...argv],
   ];
 }

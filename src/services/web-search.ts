@@ -63,9 +63,10 @@ export async function searchWeb(
     signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
   });
   if (!response.ok) throw new Error(`The search service answered HTTP ${response.status}.`);
-  const answer: unknown = await response.json();
-  return [isJsonObject(answer) ? results(answer) : []]
-    .flat()
+  const answer: unknown = await response.json().catch(() => undefined);
+  const hits = isJsonObject(answer) && results(answer);
+  if (!Array.isArray(hits)) throw new Error("The search service's answer holds no list of results.");
+  return hits
     .filter(isJsonObject)
     .slice(0, MAX_RESULTS)
     .map((hit) => ({

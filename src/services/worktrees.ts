@@ -62,7 +62,14 @@ export class Worktrees {
     await this.#inTurn(() =>
       git(top, 'worktree', 'add', '--quiet', '--no-checkout', '--no-track', ...lock, '-b', branch, root, base),
     );
-    const [status] = await Promise.all([git(top, 'status', '--porcelain'), git(root, 'reset', '--hard', '--quiet')]);
+    const [status] = await Promise.all([
+      git(top, 'status', '--porcelain'),
+      git(root, 'reset', '--hard', '--quiet'),
+    ]).catch(async (error) => {
+      // No agent has been in it yet, so there is nothing to lose.
+      await this.#inTurn(() => removeWorktree(git, top, root, branch, '--force', '--force'));
+      throw error;
+    });
     const cwd = join(root, relative(top, parentCwd));
     mkdirSync(cwd, { recursive: true });
     return { root, cwd, branch, base, gitFolder, missesChanges: status !== '' };
@@ -83,7 +90,9 @@ export class Worktrees {
         .filter((line) => /^(?:\?\?|!!) /.test(line))
         .map((line) => ` ${line.slice(3)} (new)`);
       const diffstat = [await git(root, 'diff', '--stat', base), ...unadded.slice(0, 100)].filter(Boolean).join('\n');
-      return { path: root, branch, base, missesChanges, diffstat };
+      // The agent may have gone to another branch, or to none.
+      const current = (await git(root, 'branch', '--show-current')) || tips.split('\n')[0];
+      return { path: root, branch: current ?? branch, base, missesChanges, diffstat };
     } catch (error) {
       return { path: root, branch, base, missesChanges, diffstat: `It could not be examined: ${messageOf(error)}` };
     }
@@ -102,7 +111,13 @@ export function statusOf(git: Git, root: string): Promise<string> {
   return git(root, 'status', '--porcelain', '--ignored', '--untracked-files=normal');
 }
 
-export async function removeWorktree(git: Git, repository: string, root: string, branch: string): Promise<void> {
-  await git(repository, 'worktree', 'remove', root);
+export async function removeWorktree(
+  git: Git,
+  repository: string,
+  root: string,
+  branch: string,
+  ...flags: string[]
+): Promise<void> {
+  await git(repository, 'worktree', 'remove', ...flags, root);
   await git(repository, 'update-ref', '-d', `refs/heads/${branch}`);
 }

@@ -63,6 +63,9 @@ test.each([
   ['no-such-program', /could not start/],
   [{ type: 'command', command: 'sleep 60', timeout: 0.1 }, /timed out/],
   ['echo "{rubbish"', /not valid JSON/],
+  ['node missing.js', /could not start/],
+  [says({ updatedInput: 'text' }), /updatedInput/],
+  [`echo checking; echo '{"decision": "block", "reason": "late"}'`, /late/],
   [says({ permissionDecision: 'deny', permissionDecisionReason: 'never' }), /never/],
 ])('the PreToolUse hook %j blocks the call, and names the cause', async (hook, cause) => {
   const { results, cwd, result } = await callTools([[write('a')]], { hooks: on('PreToolUse', hook) });
@@ -144,4 +147,20 @@ test.each([
   [on('PreToolUse', 'true', '(['), /regular expression/],
 ])('the hooks %j are a configuration error', async (hooks, message) => {
   await expect(createEngine({ model: 'sim', env: {}, hooks })).rejects.toThrow(message);
+});
+
+test.each([['hidden'], [[{ type: 'text', text: 'hidden' }]], [{ stdout: 'hidden', stderr: '' }]])(
+  'a hook can replace a result with %j',
+  async (updatedToolOutput) => {
+    expect(
+      (await callTools([[bash('echo plain')]], { hooks: on('PostToolUse', says({ updatedToolOutput })) })).results,
+    ).toEqual([['hidden']]);
+  },
+);
+
+test('a matcher that is written as a rule guards what it names', async () => {
+  const { results } = await callTools([[bash('echo a'), bash('pwd')]], {
+    hooks: on('PreToolUse', 'exit 2', 'Bash(echo *)'),
+  });
+  expect(results[0].map((result) => result.includes('blocked'))).toEqual([true, false]);
 });

@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: configurations name variables in this way
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer as httpServer } from 'node:http';
 import { createServer as tcpServer } from 'node:net';
 import { join } from 'node:path';
@@ -11,7 +11,7 @@ import { createServer as referenceServer } from '@modelcontextprotocol/server-ev
 import { expect, test } from 'vitest';
 import { troupe } from '../support/command.ts';
 import { listen } from '../support/loopback.ts';
-import { callTools, delegate, endings, folderWith, playCalls, serverFor } from '../support/scenario.ts';
+import { callTools, delegate, endings, folderWith, play, playCalls, serverFor } from '../support/scenario.ts';
 
 const node = (path) => ({ command: process.execPath, args: [fileURLToPath(new URL(path, import.meta.url))] });
 const REFERENCE = node('../../node_modules/@modelcontextprotocol/server-everything/dist/index.js');
@@ -136,4 +136,42 @@ test.each([
   const cwd = folderWith({ '.mcp.json': `\ufeff${JSON.stringify({ mcpServers: { s: AWKWARD } })}\r\n` });
   await troupe(['run', 'root', '--model', 'anthropic/m', ...flags], { cwd, env: server.env });
   expect([existsSync(join(cwd, 'pids')), server.requests[0].tools.includes('mcp__s__name')]).toEqual([starts, starts]);
+});
+
+test("a server's script is found from a sub-folder, and is trusted by its content", async () => {
+  const server = await serverFor(() => 'done');
+  const s = { command: process.execPath, args: ['start.mjs'], cwd: 'tools' };
+  const start = `await import(${JSON.stringify(AWKWARD.args[0])});`;
+  const cwd = folderWith({
+    '.git/HEAD': '',
+    '.mcp.json': JSON.stringify({ mcpServers: { s } }),
+    'tools/start.mjs': start,
+    'sub/tools/a': '',
+  });
+  const options = { cwd: join(cwd, 'sub'), env: { ...server.env, HOME: folderWith() } };
+  await troupe(['trust'], options);
+  for (const change of ['', '// Changed.']) {
+    writeFileSync(join(cwd, 'tools/start.mjs'), start + change);
+    await troupe(['run', 'root', '--model', 'anthropic/m'], options);
+  }
+  expect(server.requests.map(({ tools }) => tools.includes('mcp__s__name'))).toEqual([true, false]);
+});
+
+test('a session that an HTTP server has forgotten is opened again', async () => {
+  let [transport, sessions] = [null, 0];
+  const host = await guarded(async (request, response) => {
+    if (!request.headers['mcp-session-id']) {
+      transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => String(++sessions) });
+      await referenceServer().server.connect(transport);
+    }
+    return transport ? transport.handleRequest(request, response) : response.writeHead(404).end();
+  });
+  const { server } = await play(
+    ({ turn }) => {
+      if (turn === 0) transport = null;
+      return turn < 2 ? { calls: [call('echo', { message: 'hi' })] } : 'done';
+    },
+    { mcpServers: { s: { httpUrl: `http://${host}`, headers, trust: true } }, env: { TOKEN: 't' } },
+  );
+  expect([server.requests[2].results, sessions]).toEqual([['Echo: hi'], 2]);
 });

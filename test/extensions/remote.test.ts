@@ -44,6 +44,16 @@ async function remoteAgent({ version = '1.0', streaming = true } = {}) {
           ),
         );
       bus.publish(AgentEvent.task(Task.fromJSON({ id: taskId, contextId, status: { state: 'TASK_STATE_WORKING' } })));
+      if (task === 'chat') {
+        for (const [index, text] of ['The answer ', 'is 42'].entries()) {
+          const status = {
+            state: 'TASK_STATE_WORKING',
+            message: { messageId: `m${index}`, role: 'ROLE_AGENT', parts: [{ text }] },
+          };
+          bus.publish(AgentEvent.statusUpdate(TaskStatusUpdateEvent.fromJSON({ taskId, contextId, status })));
+        }
+        return end(bus, { taskId, contextId }, 'TASK_STATE_COMPLETED');
+      }
       send('You said: ', false);
       if (task === 'hang') await new Promise(() => {});
       send(task, true);
@@ -136,4 +146,9 @@ test.each([
     1: 'completed',
     1.1: ending,
   });
+});
+
+test('an answer that comes as status messages is kept whole', async () => {
+  const { url } = await remoteAgent();
+  expect((await ask('chat', { agentCardUrl: url })).got('root')).toEqual(['The answer is 42']);
 });

@@ -91,3 +91,37 @@ test('outside a repository that agent fails with the cause, and the run goes on'
     expect.stringContaining('needs a git repository'),
   ]);
 });
+
+test('an agent that leaves its branch is reported where its work is', async () => {
+  const cwd = repositoryWith({ a: '' });
+  const leave = (how) => [bash(`git checkout -q ${how}; echo $$ > a; git commit -qam Work`)];
+  const { result } = await playCalls(
+    { root: fan(2, 'child', 'apart'), 'child 0': leave('-b feature'), 'child 1': leave('--detach') },
+    inside(cwd),
+  );
+  const [named, detached] = result.agents.slice(1).map(({ worktree }) => worktree);
+  expect([named.branch, git(cwd, 'log', '-1', '--format=%s', detached.branch)]).toEqual(['feature', 'Work']);
+  await troupe(['worktrees', 'prune'], { cwd });
+  expect([(await troupe(['worktrees'], { cwd })).stdout, branchesOf(cwd)]).toEqual([
+    expect.stringContaining(detached.path),
+    expect.arrayContaining(['feature']),
+  ]);
+});
+
+test('a checkout that fails leaves nothing behind', async () => {
+  const cwd = repositoryWith({ a: 'x', '.gitattributes': 'a filter=broken' });
+  for (const [key, value] of Object.entries({ smudge: 'false', clean: 'cat', required: 'true' }))
+    git(cwd, 'config', `filter.broken.${key}`, value);
+  const { result } = await playCalls({ root: [delegate('child', 'apart')] }, inside(cwd));
+  expect([result.agents[1].reason, branchesOf(cwd)]).toEqual(['setup', ['main']]);
+});
+
+test("a hook's script need not be committed", async () => {
+  const cwd = repositoryWith({ a: '' });
+  writeFileSync(join(cwd, 'guard.sh'), 'echo guarded >&2; exit 2');
+  const hooks = {
+    PreToolUse: [{ matcher: 'Write', hooks: [{ type: 'command', command: 'sh $CLAUDE_PROJECT_DIR/guard.sh' }] }],
+  };
+  const { got } = await playCalls({ root: [delegate('child', 'apart')], child: [write('b')] }, inside(cwd, { hooks }));
+  expect(got('child')[0]).toContain('guarded');
+});

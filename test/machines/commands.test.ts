@@ -102,3 +102,14 @@ test.each([
 ])('without a sandbox, %j is not', async (line) => {
   expect(harmIn(await parseShellLine(line))).toBeTypeOf('string');
 });
+
+test.each([
+  ['rm:*', 'rg rm src', 'allow'],
+  ['rm:*', 'git commit -m "do not rm it"', 'allow'],
+  ['rm:*', 'echo rm x | sh', 'deny'],
+  ['rm:*', 'find . -exec rm {} +', 'deny'],
+  ['git push:*', 'git -C . --no-pager push', 'deny'],
+  ['echo a && echo b', 'echo a && echo b', 'deny'],
+])('under a ban on %j, %j gets %s', async (ban, line, verdict) => {
+  expect(verdictOnCommand(scopesOf([[bash(ban, 'deny')]], 'Bash'), await parseShellLine(line))).toBe(verdict);
+});

@@ -132,3 +132,29 @@ test.each([
     ['main', 'judge'],
   ]);
 });
+
+test('the rule that a question suggests allows that call, and no secret or configuration', async () => {
+  const calls = [
+    write('a'),
+    bash('echo a | cat > b'),
+    write('.git/hooks/pre-commit'),
+    write('.env'),
+    write('.env.local'),
+  ];
+  const allowedTools = ['Edit(./**)', 'Bash(echo a | cat > b)', 'Edit(.env.l*)'];
+  const { results } = await callTools([calls], { permissionMode: 'default', allowedTools });
+  expect(results[0].map((result) => /denied/.test(result))).toEqual([false, false, true, true, false]);
+});
+
+test("a restriction holds for a link's own name, and for an absolute path with one slash", async () => {
+  const cwd = folderWith({ 'real/a': '', 'other/a': '' });
+  for (const link of ['banned', '.troupe']) symlinkSync('real', join(cwd, link));
+  const calls = [read('banned/a'), read('other/a'), write('.troupe/settings.json')];
+  const { results } = await callTools([calls], {
+    cwd,
+    permissionMode: 'acceptEdits',
+    env: { HOME: folderWith() },
+    disallowedTools: ['Read(banned/**)', `Read(${cwd}/other/**)`],
+  });
+  expect(results[0].map((result) => /denied/.test(result))).toEqual([true, true, true]);
+});

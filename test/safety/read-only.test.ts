@@ -59,6 +59,36 @@ describe.each([true, false])('with sandbox: %s', (sandbox) => {
     expect(results.filter((result) => result.includes('hush'))).toEqual([]);
   });
 
+  test('in a linked worktree, git and rg work around secret and banned files', async () => {
+    const files = { a: '', '.npmrc': '', "private/it's [a]": '' };
+    const cwd = join(folderWith(), 'linked');
+    git(repositoryWith(files), 'worktree', 'add', cwd);
+    for (const path of Object.keys(files)) writeFileSync(join(cwd, path), path === 'a' ? 'new: plain' : 'new: hush');
+    const commands = ['git diff', 'git diff HEAD -- .', 'git grep new', 'rg --hidden new', 'git status -s'];
+    const { results } = await callTools([commands.map(bash)], {
+      cwd,
+      sandbox,
+      permissionMode: 'plan',
+      disallowedTools: ['Read(private/**)'],
+      env: { HOME: folderWith() },
+    });
+    expect(results[0].map((result) => result.match(/plain|hush|Error|M \S+/g))).toEqual([
+      ['plain'],
+      ['plain'],
+      ['plain'],
+      ['plain'],
+      ['M a'],
+    ]);
+  });
+
+  test('a home folder that is a repository stays hidden', async () => {
+    const HOME = repositoryWith({ diary: 'hush', 'work/a': 'plain' });
+    expect(await run(['cat a', 'cat ../diary'], join(HOME, 'work'), { HOME })).toEqual([
+      'plain',
+      expect.not.stringContaining('hush'),
+    ]);
+  });
+
   test("it runs no program that the repository's own configuration names", async () => {
     const cwd = repositoryWith({ a: 'one\n', '.gitattributes': 'a diff=own filter=own' });
     for (const key of ['core.fsmonitor', 'diff.external', 'diff.own.textconv', 'filter.own.clean'])
