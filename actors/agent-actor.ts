@@ -1,6 +1,7 @@
 import { type MessagePort, threadId } from 'node:worker_threads';
 import { type Actor, createActor } from 'xstate';
-import { type AgentEffects, type AgentEvent, agentMachine } from '../machines/agent.ts';
+import { type AgentEvent, agentMachine } from '../machines/agent.ts';
+import type { AgentEffects } from '../machines/progress.ts';
 import type { AgentSpec } from '../machines/protocol.ts';
 import { CallRunner } from './call-runner.ts';
 import { HostLink } from './host-link.ts';
@@ -24,7 +25,8 @@ export class AgentActor {
     const calls = new CallRunner(spec, new ToolRegistry(spec, importModule), host, report);
     const effects: AgentEffects = {
       send: (message) => host.send(message),
-      runCalls: (reply) => void calls.run(reply),
+      runCalls: (reply, settled) => void calls.run(reply, settled),
+      save: calls.save,
       abortCalls: () => calls.abort(),
     };
     this.#host = host;

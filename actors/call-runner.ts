@@ -1,18 +1,17 @@
 import type { AgentEvent } from '../machines/agent.ts';
 import { callsOf, type Reply, type ToolCall, type ToolResult } from '../machines/conversation.ts';
-import type { AgentSpec, Service, Services } from '../machines/protocol.ts';
+import { MAX_RESULT_CHARACTERS, shortened } from '../machines/excerpt.ts';
+import type { AgentSpec, Service, Services, Settled, Wait } from '../machines/protocol.ts';
+import type { CallResult } from '../machines/steps.ts';
 import { clip, messageOf } from '../machines/text.ts';
 import { Activity } from './activity.ts';
 import { type Assessment, Gate } from './gate.ts';
-import type { HostLink } from './host-link.ts';
+import type { CallHost, HostLink } from './host-link.ts';
+import { digestOf, outputPath } from './output-paths.ts';
 import type { ToolRegistry } from './registry.ts';
 import type { PreparedCall } from './tool.ts';
 
-/** Built-in tools keep well under this. It bounds other tools and subagents' reports. */
-const MAX_RESULT_CHARACTERS = 150_000;
-const PREVIEW_CHARACTERS = 1000;
-
-type Outcome = Pick<ToolResult, 'text' | 'isError'>;
+type Outcome = Omit<CallResult, 'call'>;
 
 /** Runs the calls of one turn: checked, permitted, and side by side unless they change files. */
 export class CallRunner {
@@ -23,7 +22,7 @@ export class CallRunner {
   readonly #activity: Activity;
   readonly #gate: Gate;
   readonly #stop = new AbortController();
-  readonly #seenFiles = new Map<string, string>();
+  readonly #seenFiles: Map<string, string>;
 
   constructor(spec: AgentSpec, registry: ToolRegistry, host: HostLink, report: (event: AgentEvent) => void) {
     this.#spec = spec;
@@ -31,18 +30,28 @@ export class CallRunner {
     this.#host = host;
     this.#report = report;
     this.#activity = new Activity(report);
-    this.#gate = new Gate(spec, () => host.ask('isSandboxed', null));
+    this.#gate = new Gate(spec);
+    this.#seenFiles = new Map(spec.past?.seenFiles);
   }
 
+  readonly save = (text: string): string => {
+    const path = outputPath(this.#spec, digestOf().update(text));
+    this.#host.send({ type: 'save-output', path, text });
+    return path;
+  };
+
   /** A call that changes files starts after all earlier calls but delegations, and before all later ones. */
-  async run(reply: Reply): Promise<void> {
+  async run(reply: Reply, settled: Settled = []): Promise<void> {
+    const known = new Map(settled.map((result) => [result.call, result]));
     let lastChange: Promise<unknown> | undefined;
     let sinceLastChange: Promise<unknown>[] = [];
-    const pending = callsOf(reply.parts).map((call) => {
+    const pending = callsOf(reply.parts).map((call, position) => {
+      const earlier = known.get(position);
+      if (earlier) return this.#adopt(call, earlier);
       const prepared = this.#registry.prepare(call);
       const changesFiles = prepared.order === 'alone';
       const turn = changesFiles ? Promise.all([lastChange, ...sinceLastChange]) : Promise.resolve(lastChange);
-      const result = turn.then(() => this.#activity.run(() => this.#runOne(call, prepared)));
+      const result = turn.then(() => this.#activity.run(() => this.#runOne(call, position, prepared)));
       if (changesFiles) [lastChange, sinceLastChange] = [result, []];
       else if (prepared.order === 'together') sinceLastChange.push(result);
       return result;
@@ -57,34 +66,34 @@ export class CallRunner {
     this.#host.abandon();
   }
 
-  async #runOne(call: ToolCall, prepared: PreparedCall): Promise<ToolResult> {
-    const callId = call.id;
-    this.#host.send({ type: 'tool-started', callId });
-    const { text: whole, isError } = await this.#attempt(call, prepared).catch(asOutcome);
-    const text = clip(whole, MAX_RESULT_CHARACTERS) || '(no output)';
-    this.#host.send({
-      type: 'tool-ended',
-      callId,
-      isError,
-      characters: text.length,
-      preview: clip(text, PREVIEW_CHARACTERS),
-    });
-    return { callId, text, isError };
+  #adopt({ id: callId }: ToolCall, { isRecorded, ...result }: Settled[number]): ToolResult {
+    if (!isRecorded) this.#host.send({ type: 'tool-ended', result, durationMs: 0 });
+    return { callId, text: result.text, isError: result.isError };
   }
 
-  async #attempt(asked: ToolCall, asPrepared: PreparedCall): Promise<Outcome> {
+  async #runOne(call: ToolCall, position: number, prepared: PreparedCall): Promise<ToolResult> {
+    const startedAt = performance.now();
+    this.#host.send({ type: 'tool-started', call: position });
+    const outcome = await this.#attempt(call, prepared, this.#host.forCall(position)).catch(asOutcome);
+    const text = shortened(outcome.text, MAX_RESULT_CHARACTERS, this.save) || '(no output)';
+    const durationMs = Math.round(performance.now() - startedAt);
+    this.#host.send({ type: 'tool-ended', result: { ...outcome, call: position, text }, durationMs });
+    return { callId: call.id, text, isError: outcome.isError };
+  }
+
+  async #attempt(asked: ToolCall, asPrepared: PreparedCall, host: CallHost): Promise<Outcome> {
     const { hooks, id: agentId, cwd } = this.#spec;
     const signal = this.#stop.signal;
     signal.throwIfAborted();
     if (asPrepared.fault) throw asPrepared.fault;
-    const before = hooks.before ? await this.#consultHooks('beforeTool', asked) : undefined;
+    const before = hooks.before ? await this.#consultHooks(host, 'beforeTool', asked) : undefined;
     // What a hook has rewritten is checked like anything else.
     const call = before?.input ? { ...asked, input: before.input } : asked;
     const prepared = before?.input ? this.#registry.prepare(call) : asPrepared;
     if (prepared.fault) throw prepared.fault;
 
-    const assessment = await this.#gate.assess(call, prepared, before?.decision);
-    if (assessment.decision.verdict !== 'allow') await this.#obtainPermission(call, assessment);
+    const assessment = await this.#gate.assess(call, prepared, host, before?.decision);
+    if (assessment.decision.verdict !== 'allow') await this.#obtainPermission(host, call, assessment);
     const { path, mayShow } = assessment;
     const context = {
       agentId,
@@ -93,7 +102,7 @@ export class CallRunner {
       mayShow,
       signal,
       seenFiles: this.#seenFiles,
-      host: this.#host,
+      host,
       activity: this.#activity,
     };
     let outcome: Outcome;
@@ -102,31 +111,37 @@ export class CallRunner {
     } catch (error) {
       outcome = asOutcome(error);
     }
-    if (hooks.after) outcome.text = await this.#consultHooks('afterTool', { call, ...outcome });
+    if (hooks.after) outcome.text = await this.#consultHooks(host, 'afterTool', { call, ...outcome });
+    const version = this.#seenFiles.get(path);
+    if (version) outcome.seen = [path, version];
     return before?.context ? { ...outcome, text: `${outcome.text}\n\n${before.context}` } : outcome;
   }
 
   /** A hook that asks a model is an agent, and needs this one's slot. */
-  async #consultHooks<S extends Service>(service: S, input: Services[S]['input']): Promise<Services[S]['output']> {
-    const answer = this.#host.ask(service, input);
-    return this.#spec.hooks.useModels ? this.#waitOutside('waitingForChildren', answer) : answer;
+  async #consultHooks<S extends Service>(
+    host: CallHost,
+    service: S,
+    input: Services[S]['input'],
+  ): Promise<Services[S]['output']> {
+    const answer = host.ask(service, input);
+    return this.#spec.hooks.useModels ? this.#waitOutside(host, 'waitingForChildren', answer) : answer;
   }
 
-  async #waitOutside<T>(wait: 'waitingForApproval' | 'waitingForChildren', answer: Promise<T>): Promise<T> {
+  async #waitOutside<T>(host: CallHost, wait: Wait, answer: Promise<T>): Promise<T> {
     try {
       return await this.#activity.wait(wait, answer);
     } finally {
       this.#activity.resume();
-      await this.#host.ask('slot', null);
+      await host.ask('slot', null);
     }
   }
 
-  async #obtainPermission({ name, input }: ToolCall, { decision, rule }: Assessment): Promise<void> {
+  async #obtainPermission(host: CallHost, { name, input }: ToolCall, { decision, rule }: Assessment): Promise<void> {
     if (decision.verdict === 'deny') throw new Error(`${name} was denied: ${decision.reason}.`);
     if (decision.verdict === 'allow') return;
     const { reason, allowedBy, isRoutine } = decision;
-    const request = this.#host.ask('approve', { tool: name, input, reason, rule, isRoutine });
-    const answer = await this.#waitOutside('waitingForApproval', request);
+    const request = host.ask('approve', { tool: name, input, reason, rule, isRoutine });
+    const answer = await this.#waitOutside(host, 'waitingForApproval', request);
     if (answer === 'denied') throw new Error(`The user denied this ${name} call. Do not try it again in another form.`);
     if (answer === 'allowed') return;
     const fix = allowedBy

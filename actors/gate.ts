@@ -6,6 +6,7 @@ import { type Access, type Decision, decide, type Place } from '../machines/perm
 import type { AgentSpec } from '../machines/protocol.ts';
 import { isControlPath, isSecret } from '../machines/sensitive-paths.ts';
 import { type Scope, strictest, type Verdict } from '../machines/tool-filters.ts';
+import type { CallHost } from './host-link.ts';
 import { locate, withinProject } from './paths.ts';
 import { domainOf, pathJudge, shellLineOf, verdictOnCall } from './scopes.ts';
 import type { PreparedCall } from './tool.ts';
@@ -23,21 +24,24 @@ export interface Assessment {
 /** Gathers the facts about an agent's calls, and puts each call to `decide`. */
 export class Gate {
   readonly #spec: AgentSpec;
-  readonly #isSandboxed: () => Promise<boolean>;
 
-  constructor(spec: AgentSpec, isSandboxed: () => Promise<boolean>) {
+  constructor(spec: AgentSpec) {
     this.#spec = spec;
-    this.#isSandboxed = isSandboxed;
   }
 
   /** `hookSays` is a PreToolUse hook's decision, which never overrides a deny or an ask rule. */
-  async assess(call: ToolCall, prepared: PreparedCall, hookSays?: 'allow' | 'ask'): Promise<Assessment> {
+  async assess(
+    call: ToolCall,
+    prepared: PreparedCall,
+    host: CallHost,
+    hookSays?: 'allow' | 'ask',
+  ): Promise<Assessment> {
     const { cwd, scopes, grants, scopeRoot, permissions } = this.#spec;
     const { name: tool, input } = call;
     const { path } = locate(cwd, prepared.path);
-    const access = prepared.access === 'execute' ? await this.#execution(call) : this.#accessOf(prepared, path);
+    const access = prepared.access === 'execute' ? await this.#execution(call, host) : this.#accessOf(prepared, path);
     const subject = { tool, input, path: this.inMainTree(path) };
-    const [limits, grant] = [scopes[tool], grants[tool]];
+    const [limits, grant] = prepared.isAlwaysAllowed ? [] : [scopes[tool], grants[tool]];
     // A restriction holds for a link's own name, and for where it leads.
     const names = new Set([subject.path, this.inMainTree(resolve(cwd, prepared.path ?? '.'))]);
     const onCall = limits
@@ -97,10 +101,10 @@ export class Gate {
     return isControl ? 'control' : 'project';
   }
 
-  async #execution({ name, input }: ToolCall): Promise<Access> {
+  async #execution({ name, input }: ToolCall, host: CallHost): Promise<Access> {
     if (name !== 'Bash' || this.#spec.permissions.mode !== 'plan')
       return { kind: 'execute', harm: 'this tool can change things' };
-    if (await this.#isSandboxed()) return { kind: 'execute', harm: undefined };
+    if (await host.ask('isSandboxed', null)) return { kind: 'execute', harm: undefined };
     const line = await shellLineOf(input);
     return { kind: 'execute', harm: harmIn(line) ?? (await this.#forbiddenAmong(pathsIn(line))) };
   }

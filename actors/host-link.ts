@@ -7,6 +7,12 @@ interface Pending {
   reject(error: Error): void;
 }
 
+/** The host, as one tool call sees it. */
+export interface CallHost {
+  ask<S extends Service>(service: S, input: Services[S]['input']): Promise<Services[S]['output']>;
+  flush(): void;
+}
+
 const STOPPED = 'The agent was stopped.';
 
 /** An agent's end of its one port. It pairs service requests with their answers, and passes the rest to the chart. */
@@ -38,9 +44,14 @@ export class HostLink {
     this.#outbox = [];
   }
 
-  ask<S extends Service>(service: S, input: Services[S]['input']): Promise<Services[S]['output']> {
+  /** Each request names its call, so that the host can tell one that a restarted actor makes again. */
+  forCall(call: number): CallHost {
+    return { ask: (service, input) => this.#ask(call, service, input), flush: () => this.flush() };
+  }
+
+  #ask<S extends Service>(call: number, service: S, input: Services[S]['input']): Promise<Services[S]['output']> {
     if (this.#abandoned) return Promise.reject(new Error(STOPPED));
-    const request: ServiceRequest<S> = { type: 'service-request', id: this.#requests++, service, input };
+    const request: ServiceRequest<S> = { type: 'service-request', id: this.#requests++, call, service, input };
     this.send(request as ServiceRequest);
     return new Promise((resolve, reject) => this.#pending.set(request.id, { resolve, reject }));
   }

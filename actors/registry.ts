@@ -2,13 +2,17 @@ import type { ToolCall } from '../machines/conversation.ts';
 import type { AgentSpec, CustomToolSpec } from '../machines/protocol.ts';
 import { didYouMean } from '../machines/text.ts';
 import { type CustomTool, runCustomTool } from './custom-tool.ts';
+import { isOutputPath } from './output-paths.ts';
 import { type PreparedCall, parseInput, type Tool } from './tool.ts';
 import { agent } from './tools/agent.ts';
+import { agentOutput } from './tools/agent-output.ts';
 import { bash } from './tools/bash.ts';
 import { edit } from './tools/edit.ts';
 import { glob } from './tools/glob.ts';
 import { grep } from './tools/grep.ts';
 import { read } from './tools/read.ts';
+import { readSaved } from './tools/read-saved.ts';
+import { sendMessage } from './tools/send-message.ts';
 import { skill } from './tools/skill.ts';
 import { todoWrite } from './tools/todo-write.ts';
 import { webFetch } from './tools/web-fetch.ts';
@@ -27,6 +31,8 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   todoWrite,
   skill,
   agent,
+  agentOutput,
+  sendMessage,
 ];
 
 export type ImportModule = (url: string) => Promise<{ default: CustomTool }>;
@@ -44,6 +50,8 @@ export class ToolRegistry {
   /** Finds a call's tool and checks its arguments. A bad call becomes one that says what is wrong. */
   prepare(call: ToolCall): PreparedCall {
     try {
+      if (call.name === readSaved.name && isOutputPath(this.#spec.outputsFolder, call.input.file_path))
+        return { ...prepareBuiltIn(call, readSaved), isAlwaysAllowed: true };
       checkCall(call, this.#spec.tools);
       const custom = this.#spec.customTools.find(({ name }) => name === call.name);
       return custom ? prepareCustom(call, custom, this.#importModule) : prepareBuiltIn(call);
@@ -68,8 +76,7 @@ function checkCall({ name, malformed }: ToolCall, tools: string[]): void {
   }
 }
 
-function prepareBuiltIn(call: ToolCall): PreparedCall {
-  const tool = BUILT_IN_TOOLS.find(({ name }) => name === call.name);
+function prepareBuiltIn(call: ToolCall, tool = BUILT_IN_TOOLS.find(({ name }) => name === call.name)): PreparedCall {
   if (!tool) throw new Error(`The tool "${call.name}" has no implementation.`);
   // Models often send null for an option that they mean to leave out.
   const given = Object.fromEntries(Object.entries(call.input).filter(([, value]) => value !== null));
@@ -95,6 +102,7 @@ function prepareCustom(
     order: readOnly ? 'together' : 'alone',
     async run({ host, agentId, cwd, signal }): Promise<string> {
       if (!module) return host.ask('tool', { name, input });
+      if (!readOnly) await host.ask('begin', null);
       // If this code kills the thread, the host should know which call it was.
       host.flush();
       const loaded = await importModule(module);

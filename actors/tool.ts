@@ -2,7 +2,7 @@ import { type $ZodError, type $ZodType, type output, safeParse } from 'zod/v4/co
 import en from 'zod/v4/locales/en.js';
 import type { Access } from '../machines/permissions.ts';
 import type { Activity } from './activity.ts';
-import type { HostLink } from './host-link.ts';
+import type { CallHost } from './host-link.ts';
 
 /** A tool as it runs in an agent's thread. Whatever it throws goes to the model as an error result. */
 export interface Tool<Schema extends $ZodType = $ZodType> {
@@ -30,7 +30,7 @@ export interface ToolContext {
   signal: AbortSignal;
   /** The version of each file as this agent last saw it. */
   seenFiles: Map<string, string>;
-  host: HostLink;
+  host: CallHost;
   activity: Activity;
 }
 
@@ -40,6 +40,8 @@ export interface PreparedCall {
   order: Order;
   /** For an `external` call. */
   isReadOnly?: boolean;
+  /** No tool list or rule binds it. */
+  isAlwaysAllowed?: boolean;
   /** Why it cannot be made. */
   fault?: unknown;
   run(context: ToolContext): string | Promise<string>;

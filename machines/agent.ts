@@ -1,9 +1,21 @@
 import { assertEvent, assign, setup } from 'xstate';
-import { type Context, createContext, unsentMessages, withExchange } from './context.ts';
+import { needsSummary } from './compaction.ts';
 import { callsOf, type Reply, type ToolResult } from './conversation.ts';
 import type { Ending } from './ending.ts';
-import type { AgentMessage, AgentSpec, SupervisorMessage, Wait } from './protocol.ts';
-import { isWrapUp, WRAP_UP_NOTE } from './turns.ts';
+import {
+  addExchange,
+  addSummary,
+  afterFailure,
+  cutToFit,
+  type Exchange,
+  isSummary,
+  mailWait,
+  type Progress,
+  progressAtStart,
+  requestSummary,
+  requestTurn,
+} from './progress.ts';
+import type { SupervisorMessage, Wait } from './protocol.ts';
 import { correctionFor, endingAfter } from './verdict.ts';
 
 export type AgentEvent =
@@ -11,32 +23,18 @@ export type AgentEvent =
   | { type: 'calls-need-approval' | 'calls-need-children' | 'calls-resumed' }
   | { type: 'calls-finished'; reply: Reply; results: ToolResult[] };
 
-/** All that the chart can do to the world. */
-export interface AgentEffects {
-  send(message: AgentMessage): void;
-  /** Answered by `calls-finished`, also after an abort. */
-  runCalls(reply: Reply): void;
-  abortCalls(): void;
-}
-
-interface AgentData {
-  spec: AgentSpec;
-  effects: AgentEffects;
-  context: Context;
-  turn: number;
-  /** How many replies in a row were no use. */
-  corrections: number;
-  /** For the model, with its next turn. */
-  notices: string[];
-  ending?: Ending;
-}
+const NO_SUMMARY: Ending = {
+  status: 'failed',
+  reason: 'context',
+  error: 'Its context was full, and the model twice gave no summary of it.',
+};
 
 // Shared, where a parent state would do, because each level of nesting slows every transition.
 const duringCalls = {
   'calls-need-approval': 'waitingForApproval',
   'calls-need-children': 'waitingForChildren',
   'calls-resumed': 'acting',
-  'calls-finished': { target: 'thinking', actions: ['addResults', 'requestTurn'] },
+  'calls-finished': { target: 'answering', actions: 'takeResults' },
   stop: { target: 'stopping', actions: 'acceptStop' },
 } as const;
 
@@ -45,15 +43,19 @@ const duringCalls = {
  * It has no timers, because a stuck thread cannot time itself out.
  */
 export const agentMachine = setup({
-  types: {} as { input: Pick<AgentData, 'spec' | 'effects'>; context: AgentData; events: AgentEvent },
+  types: {} as { input: Pick<Progress, 'spec' | 'effects'>; context: Progress; events: AgentEvent },
   actions: {
-    requestTurn: ({ context: { effects, context } }) =>
-      effects.send({ type: 'turn-request', messages: unsentMessages(context), inputTokens: context.tokens }),
     lendSlot: ({ context }, state: Wait) => context.effects.send({ type: 'waiting', state }),
-    addResults: assign(({ context, event }) => {
+    answerWith: assign((_, exchange: Exchange) => ({ exchange })),
+    takeResults: assign(({ event }) => {
       assertEvent(event, 'calls-finished');
-      return nextTurn(context, event.reply, event.results);
+      return { exchange: { reply: event.reply, results: event.results } };
     }),
+    takeFailure: assign(({ context, event }) => {
+      assertEvent(event, 'model-failed');
+      return afterFailure(context, event);
+    }),
+    askForSummary: assign(({ context }, toolsOff: boolean) => requestSummary(context, toolsOff)),
     acceptStop: assign(({ event }) => {
       assertEvent(event, 'stop');
       return { ending: event.ending };
@@ -62,20 +64,54 @@ export const agentMachine = setup({
   },
 }).createMachine({
   id: 'agent',
-  context: ({ input }) => ({
-    ...input,
-    context: createContext(input.spec.task, input.spec.preambleTokens),
-    turn: 1,
-    corrections: 0,
-    notices: [],
-  }),
-  entry: 'requestTurn',
-  initial: 'thinking',
+  context: ({ input }) => progressAtStart(input),
+  initial: 'starting',
   on: {
     stop: { target: '.done', actions: 'acceptStop' },
-    notice: { actions: assign(({ context, event }) => ({ notices: [...context.notices, event.text] })) },
+    'mail-waiting': { actions: assign({ hasMail: true }) },
   },
   states: {
+    starting: {
+      always: [{ guard: ({ context }) => context.spec.past?.awaitsReply === true, target: 'thinking' }, 'answering'],
+    },
+    answering: {
+      always: [
+        { guard: ({ context }) => mailWait(context) !== undefined, target: 'waitingForMail' },
+        { target: 'fitting', actions: assign(({ context }) => addExchange(context, [])) },
+      ],
+    },
+    waitingForMail: {
+      entry: ({ context }) => context.effects.send({ type: 'collect-mail', wait: mailWait(context) ?? 'none' }),
+      on: {
+        mail: {
+          target: 'fitting',
+          actions: assign(({ context, event }) => ({ ...addExchange(context, event.letters), hasMail: false })),
+        },
+      },
+    },
+    fitting: {
+      entry: assign({ context: ({ context }) => cutToFit(context) }),
+      always: [
+        { guard: ({ context }) => context.ending !== undefined, target: 'done' },
+        { guard: ({ context }) => needsSummary(context.context, context.window), target: 'compacting' },
+        { target: 'thinking', actions: ({ context }) => requestTurn(context) },
+      ],
+    },
+    compacting: {
+      entry: { type: 'askForSummary', params: false },
+      on: {
+        'model-replied': [
+          {
+            guard: ({ context, event }) => isSummary(context, event.reply),
+            target: 'fitting',
+            actions: assign(({ context, event }) => addSummary(context, event.reply)),
+          },
+          { guard: ({ context }) => !context.asked?.toolsOff, actions: { type: 'askForSummary', params: true } },
+          { target: 'done', actions: { type: 'endAs', params: NO_SUMMARY } },
+        ],
+        'model-failed': { target: 'fitting', actions: 'takeFailure' },
+      },
+    },
     // Most turns are granted at once. Hearing only of those that are not saves a round trip on every turn.
     waitingForTurn: { on: { 'turn-granted': 'thinking' } },
     thinking: {
@@ -84,13 +120,11 @@ export const agentMachine = setup({
         'model-replied': [
           {
             guard: ({ event }) => event.objection !== undefined,
-            actions: [
-              assign(({ context, event }) => ({
-                ...nextTurn(context, event.reply, [], event.objection),
-                corrections: 0,
-              })),
-              'requestTurn',
-            ],
+            target: 'answering',
+            actions: {
+              type: 'answerWith',
+              params: ({ event }) => ({ reply: event.reply, results: [], ...event.objection }),
+            },
           },
           {
             guard: ({ context, event }) => endingAfter(event.reply, context) !== undefined,
@@ -100,19 +134,22 @@ export const agentMachine = setup({
           {
             guard: ({ event }) => callsOf(event.reply.parts).length > 0,
             target: 'acting',
-            actions: ({ context, event }) => context.effects.runCalls(event.reply),
+            actions: ({ context, event }) => context.effects.runCalls(event.reply, event.settled),
           },
           {
-            actions: [
-              assign(({ context, event: { reply } }) => nextTurn(context, reply, [], correctionFor(reply, context))),
-              'requestTurn',
-            ],
+            target: 'answering',
+            actions: {
+              type: 'answerWith',
+              params: ({ context, event: { reply } }) => ({
+                reply,
+                results: [],
+                note: correctionFor(reply, context),
+                isCorrection: true,
+              }),
+            },
           },
         ],
-        'model-failed': {
-          target: 'done',
-          actions: { type: 'endAs', params: ({ event }) => ({ status: 'failed', ...event.failure }) },
-        },
+        'model-failed': { target: 'fitting', actions: 'takeFailure' },
       },
     },
     acting: { on: duringCalls },
@@ -123,16 +160,3 @@ export const agentMachine = setup({
     done: { type: 'final' },
   },
 });
-
-function nextTurn(data: AgentData, reply: Reply, results: ToolResult[], correction?: string): Partial<AgentData> {
-  const turn = data.turn + 1;
-  const note = isWrapUp(turn, data.spec.maxTurns)
-    ? WRAP_UP_NOTE
-    : [...data.notices, correction ?? ''].join('\n').trim();
-  return {
-    turn,
-    notices: [],
-    context: withExchange(data.context, reply, results, note),
-    corrections: correction ? data.corrections + 1 : 0,
-  };
-}

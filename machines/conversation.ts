@@ -72,6 +72,18 @@ export function callsOf(parts: Part[]): ToolCall[] {
   return parts.filter((part) => part.type === 'call');
 }
 
+/** A message without what only the provider that wrote it understands. */
+export function portable(message: Message): Message {
+  const safe = (id: string): string => id.replace(/[^\w-]/g, '_');
+  if (message.role === 'user')
+    return { ...message, results: message.results.map((result) => ({ ...result, callId: safe(result.callId) })) };
+  const parts = message.parts.filter(({ type }) => type !== 'reasoning');
+  return {
+    ...message,
+    parts: parts.map((part) => (part.type === 'call' ? { ...part, id: safe(part.id), echo: undefined } : part)),
+  };
+}
+
 export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

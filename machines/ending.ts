@@ -2,7 +2,7 @@
 export type Ending =
   | { status: 'completed' }
   | { status: 'exhausted'; reason: Limit }
-  | { status: 'cancelled'; reason: 'requested' | 'parent' }
+  | { status: 'cancelled'; reason: keyof typeof CANCELLED }
   | ({ status: 'failed' } & Failure);
 
 export type Limit = 'turns' | 'time' | 'tokens';
@@ -24,11 +24,21 @@ export type FailureReason =
   | 'oversized'
   | 'refusal'
   | 'unusable-reply'
+  | 'invalid-result'
+  | 'loop'
+  | 'journal'
   | 'setup'
   | 'remote'
   | 'memory'
   | 'unresponsive'
   | 'crash';
+
+const CANCELLED = {
+  requested: 'was cancelled',
+  parent: 'was cancelled with its parent',
+  /** Its journal stops short of an ending. */
+  interrupted: 'was interrupted',
+};
 
 const LIMITS: Record<Limit, string> = { turns: 'turn', time: 'time', tokens: 'token' };
 
@@ -40,7 +50,7 @@ export function describeEnding(ending: Ending): string {
     case 'exhausted':
       return `was exhausted: it reached a ${LIMITS[ending.reason]} limit`;
     case 'cancelled':
-      return ending.reason === 'parent' ? 'was cancelled with its parent' : 'was cancelled';
+      return CANCELLED[ending.reason];
     case 'failed':
       return `failed (${ending.reason}): ${ending.error}`;
   }

@@ -1,7 +1,10 @@
 // Everything that crosses an agent's port. All of it is JSON-safe, and none of it names its sender.
+import type { Overflow } from './compaction.ts';
+import type { Context } from './context.ts';
 import type { JsonObject, Message, Reply, ToolCall } from './conversation.ts';
 import type { Ending, Failure } from './ending.ts';
 import type { Permissions } from './permissions.ts';
+import type { ActorStep, CallResult, SeenFile } from './steps.ts';
 import type { Scope } from './tool-filters.ts';
 
 /** All that a thread needs in order to run an agent. */
@@ -28,9 +31,24 @@ export interface AgentSpec {
   hooks: { before: boolean; after: boolean; useModels: boolean };
   /** Folders that it may use without asking, wherever they are. */
   ownFolders: { read: string[]; write: string[] };
-  preambleTokens: number;
+  /** Where its run saves outputs that are too long for a context. */
+  outputsFolder: string;
+  preambleCharacters: number;
+  /** In tokens. */
+  contextWindow: number;
   /** The supervisor enforces it. The agent needs it to tell its model when to wrap up. */
   maxTurns: number;
+  hasMail?: boolean;
+  past?: Past;
+}
+
+/** Where an actor takes up work that another began: itself before a restart, or the parent of a fork. */
+export interface Past {
+  context: Context;
+  turn: number;
+  /** The reply of this turn has been paid for, and is about to be delivered again. */
+  awaitsReply: boolean;
+  seenFiles: SeenFile[];
 }
 
 export interface CustomToolSpec {
@@ -44,43 +62,74 @@ export interface CustomToolSpec {
 
 export type Wait = 'waitingForApproval' | 'waitingForChildren';
 
-export interface ToolSummary {
-  callId: string;
-  isError: boolean;
-  characters: number;
-  /** The start and the end of the result. */
-  preview: string;
+/** For how many of its running children an agent waits before it takes its mail. */
+export type MailWait = 'none' | 'some' | 'all';
+
+export interface TurnRequest {
+  type: 'turn-request';
+  /** A context is append-only, so these are only the messages added since the last request, unless it is new. */
+  messages: Message[];
+  isNewContext: boolean;
+  inputTokens: number;
+  /** Set when it asks for a summary, which is no turn. */
+  summary?: { outputTokens: number; toolsOff: boolean };
 }
 
 /** These travel in batches, as arrays. */
 export type AgentMessage =
   | { type: 'started'; threadId: number }
-  /** History is append-only, so a request carries only the messages added since the last one. */
-  | { type: 'turn-request'; messages: Message[]; inputTokens: number }
+  | TurnRequest
+  | { type: 'step'; step: ActorStep }
+  | { type: 'collect-mail'; wait: MailWait }
   | { type: 'waiting'; state: Wait }
-  | { type: 'tool-started'; callId: string }
-  | ({ type: 'tool-ended' } & ToolSummary)
+  | { type: 'tool-started'; call: number }
+  | { type: 'tool-ended'; result: CallResult; durationMs: number }
+  | { type: 'save-output'; path: string; text: string }
   | ServiceRequest
   | { type: 'ended'; ending: Ending };
+
+/** Why an answer may not be the last. */
+export interface Objection {
+  note: string;
+  awaitsMail?: boolean;
+}
+
+/** The calls of a reply that must not run again. Those that are not `isRecorded` have yet to be reported. */
+export type Settled = (CallResult & { isRecorded: boolean })[];
+
+export interface ModelFailure {
+  failure: Failure;
+  overflow?: Overflow;
+}
 
 export type SupervisorMessage =
   | { type: 'turn-deferred' }
   /** Sent only after `turn-deferred`. */
   | { type: 'turn-granted' }
-  /** Goes to the model with the next turn. */
-  | { type: 'notice'; text: string }
-  /** `objection` is a Stop hook's reason why this answer may not be the last. */
-  | { type: 'model-replied'; reply: Reply; objection?: string }
-  | { type: 'model-failed'; failure: Failure }
+  | { type: 'mail-waiting' }
+  /** Answers `collect-mail`. */
+  | { type: 'mail'; letters: string[] }
+  | { type: 'model-replied'; reply: Reply; objection?: Objection; settled?: Settled }
+  | ({ type: 'model-failed' } & ModelFailure)
   | { type: 'service-result'; id: number; output: unknown }
   | { type: 'service-error'; id: number; error: string }
   | { type: 'stop'; ending: Ending };
+
+/** The tool's result; or the child whose report is, once it comes. */
+export type Handover = { text: string } | { awaits: string };
 
 /** What an actor may ask the host for. */
 export interface Services {
   /** Takes a slot back after a wait. */
   slot: { input: null; output: null };
-  delegate: { input: Delegation; output: string };
+  /** Answers once the journal says that the call may have changed something. */
+  begin: { input: null; output: null };
+  delegate: { input: Delegation; output: Handover };
+  manage: { input: { id: string; action: 'wait' | 'status' | 'kill' }; output: Handover };
+  message: { input: { to: string; text: string }; output: Handover };
+  /** Waits for a child's end. Rejects, with the report, if it did not complete. */
+  report: { input: { id: string }; output: string };
+  savedOutput: { input: { path: string; offset: number; limit: number }; output: string };
   skill: { input: { name: string; args: string }; output: string };
   approve: { input: Approval; output: 'allowed' | 'denied' | 'nobody-to-ask' };
   /** Rejects when a hook blocks the call. */
@@ -99,7 +148,7 @@ export interface Services {
 export type Service = keyof Services;
 
 export type ServiceRequest<S extends Service = Service> = {
-  [Name in S]: { type: 'service-request'; id: number; service: Name; input: Services[Name]['input'] };
+  [Name in S]: { type: 'service-request'; id: number; call: number; service: Name; input: Services[Name]['input'] };
 }[S];
 
 export interface Delegation {
@@ -108,6 +157,9 @@ export interface Delegation {
   task: string;
   model?: string;
   isolation?: 'worktree';
+  inBackground?: boolean;
+  isFork?: boolean;
+  outputSchema?: JsonObject;
 }
 
 export interface Approval {

@@ -26,7 +26,10 @@ export function totalTokens(tokens: Tokens): number {
   return promptTokens(tokens) + tokens.outputTokens;
 }
 
-/** For text that no server has counted. Code runs to fewer characters a token than prose does. */
+/** Tokens to a character. Code runs to more of them than prose does. */
+export const USUAL_DENSITY = 1 / 3.5;
+
+/** For text that no server has counted. */
 export function estimateTokens(characters: number): number {
-  return Math.ceil(characters / 3.5);
+  return Math.ceil(characters * USUAL_DENSITY);
 }

@@ -18,7 +18,6 @@ const MAX_CORRECTIONS = 2;
 /** How a reply ends its agent; undefined when the agent goes on. */
 export function endingAfter(reply: Reply, { spec, context, turn, corrections }: Standing): Ending | undefined {
   if (reply.stop === 'refusal') return failed('refusal', 'The model refused the request.');
-  if (reply.stop === 'context-limit') return failed('context', "The reply ran past the model's context window.");
   if (lostHistory(context.messages, promptTokens(reply.tokens))) {
     return failed(
       'context',

@@ -8,6 +8,11 @@ export type ErrorCode =
   | 'UNKNOWN_MODEL'
   | 'MISSING_KEY'
   | 'UNKNOWN_AGENT'
+  | 'UNKNOWN_RUN'
+  | 'RUN_IN_USE'
+  | 'DAMAGED_JOURNAL'
+  | 'NEWER_JOURNAL'
+  | 'JOURNAL_UNWRITABLE'
   | 'ENGINE_CLOSED';
 
 /** Wrong use or configuration. The message is one line that names the cause and the fix. */

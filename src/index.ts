@@ -17,13 +17,25 @@ export type { AgentFields, Diagnostic, Source } from './definitions/definition.t
 export { draftAgent } from './engine/draft-agent.ts';
 export { createEngine, type Engine } from './engine/engine.ts';
 export type { EventType, RunEvent } from './engine/events.ts';
+export type { Delivery } from './engine/messaging.ts';
 export { labelOf, workOf } from './engine/reports.ts';
-export type { AgentResult, AgentSnapshot, AgentState, RunResult, RunSnapshot, Usage } from './engine/results.ts';
-export type { Run } from './engine/run.ts';
+export type {
+  AgentResult,
+  AgentSnapshot,
+  AgentState,
+  RunResult,
+  RunSnapshot,
+  RunSummary,
+  Usage,
+} from './engine/results.ts';
+export type { Run } from './engine/run-handle.ts';
 export type { LiveActor } from './engine/threads.ts';
 export { defineTool } from './engine/toolbox.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
 export type { Provider } from './gateway/providers.ts';
+export { openRuns, type RecordedRun, type RunStore } from './journal/run-store.ts';
+export type { Stats } from './journal/stats.ts';
+export type { Passage } from './journal/transcript.ts';
 export type {
   ApprovalAnswer,
   ApprovalRequest,

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
+import type { $ZodType } from 'zod/v4/core';
 import type { CustomTool } from '../actors/custom-tool.ts';
 import { IN_ENGLISH } from '../actors/tool.ts';
-import type { JsonObject } from '../machines/conversation.ts';
+import { isJsonObject, type JsonObject } from '../machines/conversation.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../machines/permissions.ts';
 import type { Policy } from '../machines/policy.ts';
 import type { Approval } from '../machines/protocol.ts';
@@ -29,7 +30,7 @@ export interface RunSettings {
   timeoutMs?: number;
   /** The most tokens that one reply may hold. The default depends on the wire format. */
   maxOutputTokens?: number;
-  /** In tokens. An agent fails rather than send a larger request. */
+  /** In tokens. Contexts are compacted to fit it, or their model's own window if that is known and smaller. */
   contextWindow?: number;
   /** @default 'default' */
   permissionMode?: PermissionMode;
@@ -40,6 +41,8 @@ export interface RunSettings {
   /** More rules, as Claude Code's settings have them. The order is deny, ask, allow. */
   permissions?: { allow?: string[]; ask?: string[]; deny?: string[] };
   appendSystemPrompt?: string;
+  /** A JSON Schema for the root's answer; or its text, or the path of its file. */
+  jsonSchema?: JsonObject | string;
 }
 
 /** The options that a settings file can hold. */
@@ -85,8 +88,8 @@ export interface WorkspaceOptions extends Settings {
   env?: Environment;
   /** Reads the user's and the project's settings, agents, skills and AGENTS.md, as the command does. @default false */
   discover?: boolean;
-  /** Trusts the project, whether or not `troupe trust` has. @default false */
-  trust?: boolean;
+  /** Trusts the project, whether or not `troupe trust` has. A recorded run has a list, of just what it trusted. @default false */
+  trust?: boolean | string[];
   /** Definitions by name. */
   agents?: Record<string, AgentFields>;
   agentFiles?: string[];
@@ -99,6 +102,8 @@ export interface WorkspaceOptions extends Settings {
 }
 
 export interface EngineOptions extends WorkspaceOptions {
+  /** Where runs are journalled, so that they can be resumed. Without it, nothing is written to disk. */
+  journalDir?: string;
   /** A tool runs on the host's thread. The URL of a module whose default export is a tool runs in the agent's. */
   tools?: (CustomTool | URL)[];
   /**
@@ -108,7 +113,9 @@ export interface EngineOptions extends WorkspaceOptions {
   approve?: (request: ApprovalRequest, context: { signal: AbortSignal }) => ApprovalAnswer | Promise<ApprovalAnswer>;
 }
 
-export interface RunOptions extends RunSettings {
+export interface RunOptions<Output = unknown> extends RunSettings {
+  /** A zod schema for the root's answer, which becomes the result's `output`. */
+  schema?: $ZodType<Output>;
   /** Aborting it cancels the run. */
   signal?: AbortSignal;
 }
@@ -151,6 +158,8 @@ const names = z.optional(z.array(z.string(), { error: 'must be a list of rules' 
 const paths = z.optional(z.array(z.string(), { error: 'must be a list of paths' }));
 const isFunction = (value: unknown): boolean => typeof value === 'function';
 
+const isZod = (value: unknown): boolean => isJsonObject(value) && '_zod' in value;
+
 const runSettings = {
   model: text,
   agent: text,
@@ -166,6 +175,11 @@ const runSettings = {
   disallowedTools: names,
   permissions: z.optional(z.strictObject({ allow: names, ask: names, deny: names })),
   appendSystemPrompt: text,
+  jsonSchema: z.optional(
+    z.custom((value) => typeof value === 'string' || (isJsonObject(value) && !isZod(value)), {
+      error: 'must be a JSON Schema or the path of one; a zod schema goes in the run option "schema"',
+    }),
+  ),
 } satisfies Record<keyof RunSettings, z.ZodMiniType>;
 
 const provider = z.strictObject({
@@ -213,7 +227,7 @@ const workspaceOptions = {
   cwd: text,
   env: z.optional(z.custom((value) => typeof value === 'object' && value !== null, { error: 'must be an object' })),
   discover: z.optional(z.boolean()),
-  trust: z.optional(z.boolean()),
+  trust: z.optional(z.union([z.boolean(), z.array(z.string())], { error: 'must be true or false' })),
   agents: z.optional(z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' })),
   agentFiles: paths,
   mcpConfig: paths,
@@ -223,12 +237,14 @@ const workspaceOptions = {
 
 const engineOptions = {
   ...workspaceOptions,
+  journalDir: text,
   tools: z.optional(z.array(z.unknown(), { error: 'must be a list of tools' })),
   approve: z.optional(z.custom(isFunction, { error: 'must be a function' })),
 } satisfies Record<keyof EngineOptions, z.ZodMiniType>;
 
 const runOptions = {
   ...runSettings,
+  schema: z.optional(z.custom(isZod, { error: 'must be a zod 4 schema' })),
   signal: z.optional(z.instanceof(AbortSignal, { error: 'must be an AbortSignal' })),
 } satisfies Record<keyof RunOptions, z.ZodMiniType>;
 
@@ -240,6 +256,10 @@ export const parseRunOptions = optionParser<RunOptions>(runOptions);
 /** Leaves out the options that are no settings, the environment and its keys among them. */
 export function settingsIn(options: Settings): Settings {
   return Object.fromEntries(Object.entries(options).filter(([name]) => name in settings));
+}
+
+export function runSettingsIn(options: Settings): RunSettings {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => name in runSettings));
 }
 
 /** The parser drops options that are undefined, so that its result can be spread over defaults. */

@@ -1,11 +1,9 @@
 import * as z from 'zod/mini';
 import type { ProcessResult } from '../../machines/protocol.ts';
-import { clip } from '../../machines/text.ts';
 import { tool } from '../tool.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 600_000;
-const MAX_OUTPUT_CHARACTERS = 30_000;
 
 export const bash = tool({
   name: 'Bash',
@@ -19,7 +17,7 @@ export const bash = tool({
   async run({ command, timeout = DEFAULT_TIMEOUT_MS }, { host }): Promise<string> {
     const timeoutMs = Math.min(timeout, MAX_TIMEOUT_MS);
     const result = await host.ask('shell', { command, timeoutMs });
-    const output = clip(`${result.stdout}${result.stderr}`.trimEnd(), MAX_OUTPUT_CHARACTERS);
+    const output = `${result.stdout}${result.stderr}`.trimEnd();
     const trouble = describeTrouble(result, timeoutMs);
     if (trouble) throw new Error(`${output}\n[${trouble}]`.trimStart());
     return output;

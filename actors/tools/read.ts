@@ -5,7 +5,7 @@ import { toLineFeeds } from '../line-endings.ts';
 import { readTextFile } from '../text-files.ts';
 import { tool } from '../tool.ts';
 
-const MAX_LINES = 2000;
+export const MAX_LINES = 2000;
 const MAX_CHARACTERS = 60_000;
 const UTF8 = new TextDecoder();
 

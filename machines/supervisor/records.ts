@@ -4,8 +4,6 @@ import type { AgentBudget, Job, RunBudget } from './signals.ts';
 import { Stopwatch } from './stopwatch.ts';
 
 export class RunRecord {
-  subagents = 0;
-  spentTokens = 0;
   /** Set aside for the calls in flight. */
   reservedTokens = 0;
   /** Agents that hold a slot and have asked for a turn, oldest first. */
@@ -15,6 +13,8 @@ export class RunRecord {
     readonly id: string,
     readonly budget: RunBudget,
     readonly deadline: number,
+    public subagents = 0,
+    public spentTokens = 0,
   ) {}
 }
 
@@ -31,12 +31,13 @@ export class AgentRecord {
   ending: Ending | undefined;
   /** Those that have not settled. */
   readonly children = new Set<AgentRecord>();
-  #childrenEver = 0;
+  #childrenEver: number;
 
-  turns = 0;
+  turns: number;
   /** The input size of a turn that it asked for and has not been granted. */
   askedTokens: number | undefined;
-  spentTokens = 0;
+  asksForSummary = false;
+  spentTokens: number;
   reservedTokens = 0;
 
   throttled = false;
@@ -51,7 +52,10 @@ export class AgentRecord {
     readonly order: number,
     job: Job,
   ) {
-    this.id = parent ? `${parent.id}.${++parent.#childrenEver}` : '1';
+    this.id = job.past?.id ?? (parent ? `${parent.id}.${++parent.#childrenEver}` : '1');
+    this.#childrenEver = job.past?.children ?? 0;
+    this.turns = job.past?.turns ?? 0;
+    this.spentTokens = job.past?.tokens ?? 0;
     this.key = `${run.id}/${this.id}`;
     this.type = job.type;
     this.depth = parent ? parent.depth + 1 : 0;

@@ -26,18 +26,21 @@ export interface Job {
   budget: AgentBudget;
   /** The engine's own, such as a hook's judge. Its tokens count, but the limits on models' delegation do not apply. */
   isHelper?: boolean;
+  /** Set for an agent that was accepted before, and now goes on. */
+  past?: { id: string; turns: number; tokens: number; children: number };
 }
 
 export type Input<J extends Job> =
-  | { type: 'run'; runId: string; budget: RunBudget; job: J }
+  | { type: 'run'; runId: string; budget: RunBudget; job: J; past?: { subagents: number; tokens: number } }
   | { type: 'delegate'; agent: string; job: J }
-  | { type: 'ask-turn'; agent: string; inputTokens: number }
-  /** A granted turn's model call is over, however it went. */
-  | { type: 'spent'; agent: string; tokens: number }
+  /** A call for a summary is held to the token limits, but is no turn. */
+  | { type: 'ask-turn'; agent: string; inputTokens: number; isSummary?: boolean }
+  /** A granted turn's model call is over, however it went. One that brought no reply hands its turn back. */
+  | { type: 'spent'; agent: string; tokens: number; returnsTurn?: boolean }
   | { type: 'lend-slot'; agent: string }
   | { type: 'ask-slot'; agent: string }
   | { type: 'throttled'; agent: string; waiting: boolean }
-  | { type: 'cancel'; agent: string }
+  | { type: 'cancel'; agent: string; ending?: Ending }
   | { type: 'alarm'; agent: string }
   /** The actor is gone from its thread, or the thread is gone. */
   | { type: 'exited'; agent: string; ending: Ending };

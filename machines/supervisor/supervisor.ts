@@ -29,11 +29,13 @@ export class Supervisor<J extends Job> {
     this.#now = now;
     this.#effects = [];
     if (input.type === 'run') {
-      this.#accept(new RunRecord(input.runId, input.budget, now + input.budget.timeoutMs), undefined, input.job);
+      const { runId, budget, job, past } = input;
+      this.#accept(new RunRecord(runId, budget, now + budget.timeoutMs, past?.subagents, past?.tokens), undefined, job);
     } else {
       // Inputs race with endings, so one about an agent that has settled is no error.
       const agent = this.#agents.get(input.agent);
       if (agent) this.#handle(agent, input);
+      else if (input.type === 'delegate') this.#effects.push({ ...input, type: 'refused', reason: 'stopping' });
     }
     for (let agent = this.#slots.admit(); agent; agent = this.#slots.admit()) this.#admit(agent);
     return this.#effects;
@@ -45,10 +47,12 @@ export class Supervisor<J extends Job> {
         this.#delegate(agent, input.job);
         break;
       case 'ask-turn':
+        agent.asksForSummary = input.isSummary ?? false;
         this.#askTurn(agent, input.inputTokens);
         break;
       case 'spent':
         spendTokens(agent, input.tokens);
+        if (input.returnsTurn) agent.turns--;
         break;
       case 'lend-slot':
         if (agent.phase === 'live') this.#slots.release(agent);
@@ -60,7 +64,7 @@ export class Supervisor<J extends Job> {
         agent.throttled = input.waiting;
         break;
       case 'cancel':
-        this.#stop(agent, { status: 'cancelled', reason: 'requested' }, WITH_PARENT);
+        this.#stop(agent, input.ending ?? { status: 'cancelled', reason: 'requested' }, WITH_PARENT);
         break;
       case 'alarm':
         this.#ring(agent);
@@ -79,7 +83,7 @@ export class Supervisor<J extends Job> {
       this.#effects.push({ type: 'refused', agent: parent.key, job, reason });
       return;
     }
-    if (!job.isHelper) parent.run.subagents++;
+    if (!job.isHelper && !job.past) parent.run.subagents++;
     this.#accept(parent.run, parent, job);
   }
 
@@ -108,7 +112,7 @@ export class Supervisor<J extends Job> {
     if (agent.turns >= agent.budget.maxTurns) {
       this.#stop(agent, { status: 'exhausted', reason: 'turns' }, WITH_PARENT);
     } else if (inputTokens > agent.budget.contextWindow) {
-      const error = `The next request, of about ${inputTokens} tokens, does not fit the context window that was set.`;
+      const error = `The next request, of about ${inputTokens} tokens, does not fit a context window of ${agent.budget.contextWindow}, and cannot be made shorter.`;
       this.#stop(agent, { status: 'failed', reason: 'context', error }, WITH_PARENT);
     } else {
       agent.askedTokens = inputTokens;
@@ -137,8 +141,9 @@ export class Supervisor<J extends Job> {
   #grantTurn(agent: AgentRecord, outputTokens: number | undefined): void {
     agent.run.awaitingTokens.delete(agent);
     agent.askedTokens = undefined;
-    agent.turns++;
-    this.#effects.push({ type: 'grant-turn', agent: agent.key, wrapUp: agent.wrappingUp, outputTokens });
+    if (!agent.asksForSummary) agent.turns++;
+    const wrapUp = agent.wrappingUp && !agent.asksForSummary;
+    this.#effects.push({ type: 'grant-turn', agent: agent.key, wrapUp, outputTokens });
     this.#keepTime(agent);
   }
 
@@ -212,9 +217,9 @@ export class Supervisor<J extends Job> {
   }
 }
 
-function refusalFor({ phase, depth, run }: AgentRecord, { isHelper }: Job): Refusal | undefined {
+function refusalFor({ phase, depth, run }: AgentRecord, { isHelper, past }: Job): Refusal | undefined {
   if (phase !== 'live') return 'stopping';
-  if (isHelper) return undefined;
+  if (isHelper || past) return undefined;
   if (depth >= run.budget.maxDepth) return 'depth';
   return run.subagents >= run.budget.maxAgents ? 'agents' : undefined;
 }

@@ -7,7 +7,8 @@ export interface CommandLine {
   options: WorkspaceOptions;
   /** The flags that are the command's own. */
   extras: Partial<
-    Record<'print' | 'help' | 'version' | 'json' | 'revoke', true> &
+    Record<'print' | 'help' | 'version' | 'json' | 'revoke' | 'all', true> &
+      Record<'olderThanMs', number> &
       Record<'scope' | 'description' | 'prompt' | 'tools' | 'from', string>
   >;
   /** Every flag that was given. */
@@ -16,10 +17,10 @@ export interface CommandLine {
 
 interface Flag {
   /** Absent for a switch. */
-  value?: 'N' | 'TIME' | 'RULES' | 'PATH' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL' | 'SCOPE';
+  value?: 'N' | 'TIME' | 'RULES' | 'PATH' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL' | 'SCOPE' | 'FILE';
   option?: keyof WorkspaceOptions;
-  /** The one command that takes it. */
-  only?: 'agents' | 'trust';
+  /** The commands that take it, unless all do. */
+  only?: string[];
   short?: string;
   help: string;
 }
@@ -40,6 +41,7 @@ const FLAGS: Record<string, Flag> = {
   'agent-file': { value: 'PATH', option: 'agentFiles', help: 'one more agent file, in any dialect' },
   'plugin-dir': { value: 'PATH', option: 'pluginDirs', help: 'a plugin, for its agents and skills' },
   'mcp-config': { value: 'PATH', option: 'mcpConfig', help: 'MCP servers, in the form of .mcp.json' },
+  'json-schema': { value: 'FILE', option: 'jsonSchema', help: 'the JSON Schema that the result must fit' },
   trust: { option: 'trust', help: 'trust this project, this once' },
   'max-concurrent': { value: 'N', option: 'maxConcurrent', help: 'agents at work at once (16)' },
   'max-threads': { value: 'N', option: 'maxThreads', help: 'past this, agents share threads (64)' },
@@ -50,35 +52,37 @@ const FLAGS: Record<string, Flag> = {
   'max-output-tokens': { value: 'N', option: 'maxOutputTokens', help: 'tokens in one reply' },
   timeout: { value: 'TIME', option: 'timeoutMs', help: 'for the whole run, as 90s, 10m or 1h' },
   'idle-timeout': { value: 'TIME', option: 'idleTimeoutMs', help: 'retry a stream that is silent this long (5m)' },
-  'context-window': { value: 'N', option: 'contextWindow', help: 'the largest request to send, in tokens' },
+  'context-window': { value: 'N', option: 'contextWindow', help: 'compact to fit this many tokens' },
   policy: { value: 'NAME', option: 'policy', help: 'the scheduling policy (depth-first)' },
-  json: { only: 'agents', help: 'for list, show and check' },
-  scope: { only: 'agents', value: 'SCOPE', help: 'where to write: project or user' },
-  description: { only: 'agents', value: 'TEXT', help: 'for create: when to use the agent' },
-  prompt: { only: 'agents', value: 'TEXT', help: 'for create: its system prompt' },
-  tools: { only: 'agents', value: 'TEXT', help: 'for create: its tools, as Read,Grep' },
-  from: { only: 'agents', value: 'TEXT', help: 'for create: a wish, for --model to write it from' },
-  revoke: { only: 'trust', help: 'stop trusting the project' },
+  json: { only: ['agents', 'runs', 'show', 'stats'], help: 'print JSON' },
+  scope: { only: ['agents'], value: 'SCOPE', help: 'where to write: project or user' },
+  description: { only: ['agents'], value: 'TEXT', help: 'for create: when to use the agent' },
+  prompt: { only: ['agents'], value: 'TEXT', help: 'for create: its system prompt' },
+  tools: { only: ['agents'], value: 'TEXT', help: 'for create: its tools, as Read,Grep' },
+  from: { only: ['agents'], value: 'TEXT', help: 'for create: a wish, for --model to write it from' },
+  revoke: { only: ['trust'], help: 'stop trusting the project' },
+  all: { only: ['runs'], help: 'for prune: unfinished runs too' },
+  'older-than': { only: ['runs'], value: 'TIME', help: 'for prune: only runs older than, say, 30d' },
   print: { short: 'p', help: 'the same as the run command' },
   help: { short: 'h', help: 'show this help' },
   version: { short: 'v', help: 'show the version' },
 };
 
-export function flagsHelp(command?: string): string[][] {
+export function flagsHelp(ofOneCommand: boolean): string[][] {
   return Object.entries(FLAGS)
-    .filter(([, { only }]) => only === command)
+    .filter(([, { only }]) => Boolean(only) === ofOneCommand)
     .map(([name, { short, value = '', help }]) => [`${short ? `-${short}, ` : ''}--${name} ${value}`, help]);
 }
 
 export function checkFlagsOf(command: string, { flags }: CommandLine): void {
-  const stray = flags.find((name) => (FLAGS[name]?.only ?? command) !== command);
+  const stray = flags.find((name) => FLAGS[name]?.only?.includes(command) === false);
   if (stray)
     throw misuse(
-      `--${stray} is a flag of "troupe ${FLAGS[stray]?.only}".${stray === 'json' ? ' Use --output-format json.' : ''}`,
+      `--${stray} is a flag of "troupe ${FLAGS[stray]?.only?.[0]}".${stray === 'json' ? ' Use --output-format json.' : ''}`,
     );
 }
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export function parseCommandLine(args: string[]): CommandLine {
   const options = Object.fromEntries(
@@ -97,7 +101,9 @@ export function parseCommandLine(args: string[]): CommandLine {
     const value = token.value === undefined || parseValue(token.rawName, kind, token.value);
     given[option] = kind === 'RULES' || kind === 'PATH' ? [given[option] ?? [], value].flat() : value;
   }
-  return { words: positionals, options: given, extras: values as CommandLine['extras'], flags: Object.keys(values) };
+  const age = values['older-than'];
+  const extras = { ...values, ...(typeof age === 'string' && { olderThanMs: parseDuration('--older-than', age) }) };
+  return { words: positionals, options: given, extras: extras as CommandLine['extras'], flags: Object.keys(values) };
 }
 
 /** The engine names an option as its API does; a person at the command line needs the flag. */
@@ -135,7 +141,7 @@ function parseValue(flag: string, kind: Flag['value'], text: string): unknown {
 }
 
 function parseDuration(flag: string, text: string): number {
-  const [, amount, unit = ''] = /^(\d*\.?\d+) ?(ms|s|m|h)$/.exec(text.toLowerCase()) ?? [];
+  const [, amount, unit = ''] = /^(\d*\.?\d+) ?(ms|s|m|h|d)$/.exec(text.toLowerCase()) ?? [];
   const ms = Math.ceil(Number(amount) * (UNIT_MS[unit] ?? 0));
   if (ms > 0) return ms;
   throw misuse(`${flag} must be a time with its unit, such as 500ms, 90s, 10m or 1h.`);

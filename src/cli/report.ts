@@ -7,7 +7,8 @@ const WHERE_TO_LOOK: Record<Limit, string> = {
   tokens: "--max-tokens, --max-output-tokens, or the agent's maxTokens",
 };
 
-export function resultText({ agents: [root, ...below] }: RunResult): string {
+export function resultText({ agents: [root, ...below], output }: RunResult): string {
+  if (output !== undefined) return JSON.stringify(output);
   return root ? workOf(root, below) : '';
 }
 
@@ -24,12 +25,15 @@ export function summary(result: RunResult): string[] {
     unfinished > 0 && `${unfinished} of ${plural(agents.length - 1, 'subagent')} did not complete.`,
     refusedDelegations > 0 && `${plural(refusedDelegations, 'delegation')} refused: see --max-agents and --max-depth.`,
     `${ending}${result.status === 'exhausted' ? ` (see ${WHERE_TO_LOOK[result.reason]})` : ''}. ${figures}.`,
+    result.status !== 'completed' &&
+      (result.status !== 'failed' || totalTokens(result.usage) > 0) &&
+      `To go on${result.status === 'exhausted' ? ' with a higher limit' : ''}: troupe resume ${result.runId.slice(0, 8)}`,
     simulated && 'Simulated: no model was called.',
   ].filter((line) => typeof line === 'string');
 }
 
 /** The events that a person may need to hear of. */
-export const NOTICED = ['warning', 'tool_denied', 'retry', 'status', 'agent_ended'] as const;
+export const NOTICED = ['warning', 'tool_denied', 'retry', 'status', 'agent_restarted', 'agent_ended'] as const;
 
 /** A line for standard error, if the event needs one. */
 export function notice(event: RunEvent, showsTree: boolean): string | undefined {
@@ -38,6 +42,7 @@ export function notice(event: RunEvent, showsTree: boolean): string | undefined 
     return `warning: ${event.tool} was denied, because ${event.reason} and nobody can be asked. See --permission-mode and --allowed-tools.`;
   }
   if (event.type === 'status') return `${event.agentId} ${event.source}: ${event.message}`;
+  if (event.type === 'agent_restarted') return `${event.agentId} is restarted. ${event.error}`;
   if (event.type === 'retry' && !showsTree) return `${event.agentId} will retry: ${event.error}`;
   if (event.type !== 'agent_ended' || event.parentId === null) return undefined;
   const { agent, simulated } = event;

@@ -1,11 +1,15 @@
+import { existsSync } from 'node:fs';
 import {
   createEngine,
   type Diagnostic,
   type Engine,
+  type EngineOptions,
   labelOf,
+  openRuns,
   type Run,
   type RunResult,
   type Settings,
+  TroupeError,
 } from '../index.ts';
 import { describeDiagnostic } from './agent-text.ts';
 import type { CommandLine } from './flags.ts';
@@ -17,7 +21,25 @@ const INTERRUPTED = 130;
 const MAX_STARTING_NOTES = 5;
 
 /** `troupe run`. Resolves to the exit code. */
-export async function runCommand(task: string, { options }: CommandLine, warnings: string[]): Promise<number> {
+export function runCommand(task: string, { options }: CommandLine, warnings: string[]): Promise<number> {
+  return follow({ ...options, journalDir: openRuns().journalDir }, (engine) => engine.run(task), warnings);
+}
+
+/** `troupe resume`. The run keeps its folder and its flags, but for those that are given now. */
+export function resumeCommand([id, ...rest]: string[], { options }: CommandLine): Promise<number> {
+  if (id === undefined || rest.length > 0)
+    throw new TroupeError('INVALID_OPTION', 'Usage: troupe resume ID [flags], where ID may be "last"');
+  const { runId, engineOptions: recorded } = openRuns().toResume(id);
+  if (!existsSync(recorded.cwd ?? ''))
+    throw new TroupeError('UNKNOWN_RUN', `That run worked in ${recorded.cwd}, which is gone.`);
+  return follow(
+    { ...recorded, ...options, agents: { ...recorded.agents, ...options.agents } },
+    (engine) => engine.resume(runId),
+    [],
+  );
+}
+
+async function follow(options: EngineOptions, start: (engine: Engine) => Run, warnings: string[]): Promise<number> {
   const View =
     process.stderr.isTTY && process.env.TERM !== 'dumb' ? (await import('./live-view.ts')).LiveView : undefined;
   let view: LiveView | undefined;
@@ -29,7 +51,7 @@ export async function runCommand(task: string, { options }: CommandLine, warning
   try {
     const { outputFormat = 'text' } = engine.settings;
     const showsTree = Boolean(View) && !(outputFormat === 'stream-json' && process.stdout.isTTY);
-    const run = engine.run(task);
+    const run = start(engine);
     const interrupted = cancelOnSignals(run);
     view = View && new View(run, engine.redact, showsTree);
     const warn = lineWriter(engine, view);

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { type AgentSnapshot, labelOf, type RunSnapshot, totalTokens } from '../index.ts';
-import { formatDuration, formatTokens, oneLine, plural } from './terminal-text.ts';
+import { formatDuration, formatTokens, inTreeOrder, oneLine, plural } from './terminal-text.ts';
 
 export interface Viewport {
   columns: number;
@@ -16,6 +16,7 @@ const LOOKS: Record<AgentSnapshot['state'], { word: string; colour: Colour; rank
   waitingForApproval: { word: 'asking', colour: 'yellow', rank: 0 },
   waitingForChildren: { word: 'delegating', colour: 'cyan', rank: 1 },
   thinking: { word: 'thinking', colour: 'cyan', rank: 1 },
+  compacting: { word: 'compacting', colour: 'cyan', rank: 1 },
   acting: { word: 'acting', colour: 'cyan', rank: 1 },
   waitingForTurn: { word: 'waiting', colour: 'gray', rank: 1 },
   retrying: { word: 'retrying', colour: 'yellow', rank: 1 },
@@ -42,7 +43,6 @@ const FIGURES_WIDTH = 38;
 const STATE_WIDTH = 10;
 const NARROWEST_WITH_FIGURES = 60;
 const WIDEST_LINE = 110;
-const inTreeOrder = new Intl.Collator('en', { numeric: true }).compare;
 
 /** Draws a run as an indented tree that fits the viewport, with a line of totals below. */
 export function drawTree({ agents, simulated }: RunSnapshot, viewport: Viewport, now: number): string {

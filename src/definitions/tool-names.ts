@@ -12,10 +12,10 @@ const SPELLINGS: Record<string, string> = {
   WebSearch: 'google_web_search search_web',
   TodoWrite: 'todo todos TodoList todoread write_todos',
   Skill: 'activate_skill',
-  Agent: 'Task invoke_subagent',
+  Agent: 'Task invoke_subagent spawn_agent',
   AgentSwarm: '',
-  AgentOutput: '',
-  SendMessage: '',
+  AgentOutput: 'wait_agent close_agent',
+  SendMessage: 'send_input resume_agent',
 };
 
 /** What "every tool" lists. */

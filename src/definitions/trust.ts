@@ -19,21 +19,27 @@ export class Trust {
   readonly heldBack = new Set<string>();
   readonly #site: Site;
   readonly #path: string;
-  readonly #trustsAll: boolean;
+  /** For this load alone: everything, or the grants with these digests. */
+  readonly #given: boolean | string[];
   readonly #stored: Record<string, unknown>;
   readonly #digests = new Map<string, string[]>();
 
-  constructor(site: Site, trustsAll: boolean) {
+  constructor(site: Site, given: boolean | string[]) {
     this.#path = join(site.troupeHome, 'trusted.json');
     this.#site = site;
-    this.#trustsAll = trustsAll;
+    this.#given = given;
     const exists = site.discovers && site.disk.stat(this.#path);
     this.#stored = (exists && site.attempt(this.#path, () => parseTable(readText(this.#path), this.#path))) || {};
     for (const folder of site.projectFolders) this.#digests.set(folder, []);
   }
 
   trusts(folder: string): boolean {
-    return this.#trustsAll || Array.isArray(this.#stored[folder]);
+    return this.#given !== false || Array.isArray(this.#stored[folder]);
+  }
+
+  /** The digests of all that `trust` has granted to this load. */
+  get granted(): string[] {
+    return this.#given === true ? [...this.#digests.values()].flat() : this.#given || [];
   }
 
   /** Whether the user has trusted exactly this content in this folder. */
@@ -44,7 +50,10 @@ export class Trust {
     const stored = this.#stored[folder];
     this.asked.add(shown ? `${what}: ${JSON.stringify(shown)}` : what);
     this.#digests.set(folder, [...(this.#digests.get(folder) ?? []), digest]);
-    return this.#trustsAll || (Array.isArray(stored) && stored.includes(digest));
+    return (
+      this.#given === true ||
+      [stored, this.#given].some((digests) => Array.isArray(digests) && digests.includes(digest))
+    );
   }
 
   /** A file outside the project, reached by a link or a path, could be any of the user's. Each one is a grant. */
@@ -74,6 +83,7 @@ export function powersOf(traits: Traits): Traits {
     mcpServers,
     remote,
     memory,
+    allowSubagentCommunication: traits.allowSubagentCommunication || undefined,
     model: model?.some((hint) => /[/:]/.test(hint)) ? model : undefined,
     permissionMode: stricterMode(permissionMode, 'default') === permissionMode ? undefined : permissionMode,
     maxTurns: maxTurns > DEFAULTS.maxTurns ? maxTurns : undefined,
@@ -90,6 +100,7 @@ export function withoutPowers<T extends Traits>(traits: T): T {
     hooks: undefined,
     mcpServers: undefined,
     remote: undefined,
+    allowSubagentCommunication: undefined,
     memory: memory === 'user' ? undefined : memory,
     maxTurns: maxTurns && Math.min(maxTurns, DEFAULTS.maxTurns),
     timeoutMs: timeoutMs && Math.min(timeoutMs, DEFAULTS.subagentTimeoutMs),

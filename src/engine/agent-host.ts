@@ -1,53 +1,60 @@
-import { once, setMaxListeners } from 'node:events';
-import { callsOf, type Message, type Reply, textOf } from '../../machines/conversation.ts';
+import { setMaxListeners } from 'node:events';
+import { callsOf } from '../../machines/conversation.ts';
 import type { Ending, Failure } from '../../machines/ending.ts';
-import type { AgentMessage, Service, ServiceRequest } from '../../machines/protocol.ts';
+import type { AgentMessage, MailWait, Service, ServiceRequest, Settled } from '../../machines/protocol.ts';
+import type { Pending } from '../../machines/steps.ts';
 import type { Effect } from '../../machines/supervisor/signals.ts';
 import { messageOf } from '../../machines/text.ts';
-import { totalTokens } from '../../machines/usage.ts';
-import type { CallObserver, Conversation } from '../gateway/model.ts';
 import { LONGEST_TIMER_MS } from '../options.ts';
-import type { AgentLog } from './agent-log.ts';
+import { Answers } from './answers.ts';
 import type { Assignment } from './delegation.ts';
+import { Desk } from './desk.ts';
 import { Newcomers } from './newcomers.ts';
+import type { AgentResult } from './results.ts';
 import { Seat } from './seat.ts';
-import { createServices, type ServiceHandlers } from './services.ts';
 import type { Stage } from './stage.ts';
-import type { ActorHandle } from './threads.ts';
+import type { ActorHandle, Death } from './threads.ts';
+import { type Grant, Turns } from './turns.ts';
 
 export type AgentEffect = Exclude<Effect<Assignment>, { type: 'accepted' | 'refused' }>;
 
 const RUN_PROCESSES: Service[] = ['shell', 'ripgrep', 'beforeTool', 'afterTool'];
-const MAX_STARTS = 3;
+/** Only a death with no other actor on the thread can be laid at an actor's door. */
+const MAX_DEATHS = { alone: 3, inAll: 12 };
 const NO_ENDING: Ending = { status: 'failed', reason: 'crash', error: 'Its actor left without an ending.' };
 
-/** Stands between one actor and the supervisor: it turns messages into inputs, and carries out effects. */
+/** Stands between one agent's actor and the supervisor: it turns messages into inputs, and carries out effects. */
 export class AgentHost {
-  readonly #key: string;
-  readonly #assignment: Assignment;
-  readonly #stage: Stage;
-  readonly #log: AgentLog;
   readonly #seat: Seat;
+  readonly #turns: Turns;
+  readonly #desk: Desk;
+  readonly #answers: Answers;
+  readonly #newcomers: Newcomers;
   readonly #stop = new AbortController();
   /** Model calls and processes. The agent has not exited until they are over. */
   readonly #inFlight = new Set<Promise<unknown>>();
-  readonly #awaitingSlot: (() => void)[] = [];
   #actor: ActorHandle | undefined;
-  #services: ServiceHandlers | undefined;
-  #newcomers: Newcomers | undefined;
-  #conversation: Conversation | undefined;
-  /** The turn that the actor has asked for, until it is granted. */
-  #request: { messages: Message[]; deferred: boolean } | undefined;
-  #hasStarted = false;
   #reportedEnding: Ending | undefined;
   #alarm: NodeJS.Timeout | undefined;
+  #onEnded: (result: AgentResult) => void = () => undefined;
 
   constructor(key: string, id: string, assignment: Assignment, stage: Stage) {
-    this.#key = key;
-    this.#assignment = assignment;
-    this.#stage = stage;
-    this.#log = assignment.run.addAgent(id, assignment.role, assignment.description);
-    this.#seat = new Seat(stage, { key, id, assignment, log: this.#log, signal: this.#stop.signal });
+    const seat = new Seat(stage, {
+      key,
+      id,
+      assignment,
+      signal: this.#stop.signal,
+      post: (message) => this.#actor?.send(message),
+    });
+    this.#seat = seat;
+    this.#turns = new Turns(seat);
+    this.#desk = new Desk(seat);
+    this.#answers = new Answers(seat);
+    this.#newcomers = new Newcomers(seat);
+    const ended = new Promise<AgentResult>((resolve) => {
+      this.#onEnded = resolve;
+    });
+    assignment.onAccepted(seat.log.dossier, ended);
   }
 
   perform(effect: AgentEffect): void {
@@ -56,17 +63,16 @@ export class AgentHost {
         void this.#live();
         break;
       case 'grant-turn':
-        this.#track(this.#callModel(effect));
+        this.#track(this.#takeTurn(effect));
         break;
       case 'grant-slot':
-        this.#log.enter('acting');
-        for (const resume of this.#awaitingSlot.splice(0)) resume();
+        this.#seat.slotGranted();
         break;
       case 'set-alarm':
         this.#setAlarm(effect.at);
         break;
       case 'stop':
-        this.#log.enter('stopping');
+        this.#seat.log.enter('stopping');
         this.#actor?.send({ type: 'stop', ending: effect.ending });
         this.#stop.abort();
         break;
@@ -81,14 +87,16 @@ export class AgentHost {
   }
 
   async #live(): Promise<void> {
+    const { stage, key, mailbox } = this.#seat;
     // Any number of tool calls can listen at once.
     setMaxListeners(Infinity, this.#stop.signal);
-    const failure = (this.#seat.needsSetUp && (await this.#setUp())) || (await this.#runActor());
+    const failure = (this.#seat.needsSetUp && (await this.#setUp())) || (await this.#runActors().catch(asCrash));
+    mailbox.isClosed = true;
     this.#stop.abort('The agent has ended.');
     await Promise.allSettled(this.#inFlight);
-    void this.#stage.sweeper.sweep(this.#key);
+    void stage.sweeper.sweep(key);
     const ending = this.#reportedEnding ?? (failure ? { status: 'failed', ...failure } : NO_ENDING);
-    this.#stage.tell({ type: 'exited', agent: this.#key, ending });
+    stage.tell({ type: 'exited', agent: key, ending });
   }
 
   /** A stop does not wait for a server that is slow to start. It does wait for a worktree, which must be cleared away. */
@@ -97,52 +105,95 @@ export class AgentHost {
       () => undefined,
       (error): Failure => ({ reason: 'setup', error: messageOf(error) }),
     );
-    if (this.#assignment.role.isolates) return setUp;
-    return Promise.race([setUp, once(this.#stop.signal, 'abort').then(() => undefined)]);
+    return this.#seat.role.isolates ? setUp : Promise.race([setUp, this.#seat.stopped()]);
   }
 
-  /** Resolves to the cause, if the actor's thread died. */
-  async #runActor(): Promise<Failure | undefined> {
-    const { model, tuning } = this.#assignment.role;
-    let death: Failure | undefined;
-    // An actor can be placed on a thread that is already dying. Until it has started, nothing is lost by trying again.
-    for (let tries = 0; tries < MAX_STARTS && !this.#hasStarted && !this.#stop.signal.aborted; tries++) {
-      this.#actor = this.#stage.threads.start(this.#key, this.#seat.spec, (message) => this.#receive(message));
-      // While the thread gets ready.
-      this.#conversation ??= model.open(this.#seat.preamble, tuning);
-      death = await this.#actor.gone;
+  /** Runs an actor, and then another from the journal for as long as need be. Resolves to the cause, if it gives up. */
+  async #runActors(): Promise<Failure | undefined> {
+    const { mailbox, log, signal } = this.#seat;
+    const deaths: Death[] = [];
+    if (!signal.aborted) this.#seat.open();
+    for (let hasPast = this.#seat.hasPast; !signal.aborted; hasPast = true) {
+      const death = await this.#runActor(hasPast, deaths.at(-1)?.company);
+      // Mail can come between an answer and the actor's end.
+      const hasMissedMail = this.#reportedEnding?.status === 'completed' && mailbox.expectsMore;
+      if (hasMissedMail) this.#reportedEnding = undefined;
+      else if (this.#reportedEnding || !death || signal.aborted) break;
+      else if (isHopeless([...deaths, death])) return death.failure;
+      if (death) deaths.push(death);
+      if (death) log.note({ type: 'agent_restarted', ...death.failure });
+      mailbox.forgetActor();
+      await this.#turns.forgetActor();
     }
+    mailbox.isClosed = true;
+    return undefined;
+  }
+
+  async #runActor(hasPast: boolean, company: string | undefined): Promise<Death | undefined> {
+    const { stage, key, spec, mailbox, log } = this.#seat;
+    const { context, pending, seenFiles = [] } = hasPast ? this.#seat.recall() : {};
+    const turn = log.dossier.replies + (pending ? 0 : 1);
+    const past = context && {
+      context: { ...context, sent: 0 },
+      turn,
+      awaitsReply: Boolean(pending),
+      seenFiles: [...seenFiles],
+    };
+    const actor = stage.threads.start(key, { ...spec, past, hasMail: mailbox.hasLetters }, company, (message) =>
+      this.#receive(message),
+    );
+    this.#actor = actor;
+    if (pending) log.expectResults(pending.reply);
+    if (pending) this.#track(this.#deliver(actor, pending, this.#desk.settle(pending)));
+    // While the thread gets ready.
+    if (!this.#seat.role.model.simulated) void stage.gateway.connections.open();
+    const death = await actor.gone;
     this.#actor = undefined;
     return death;
   }
 
   /** Its children work in its worktree, so they come first. */
   async #settle({ ending, workMs, queuedMs }: AgentEffect & { type: 'settled' }): Promise<void> {
-    const { children, ownWorktree } = this.#seat;
-    if (children.size > 0) await Promise.all(children);
-    const kept = ownWorktree && (await this.#stage.worktrees.release(ownWorktree));
-    this.#assignment.onEnded(this.#log.ended(ending, workMs, queuedMs, kept));
+    const { stage, family, ownWorktree, log, run, id, assignment } = this.#seat;
+    const isCutShort = ending.status !== 'completed' && assignment.parentSignal?.aborted;
+    run.seats.delete(id);
+    await family.allEnded();
+    const worktree = ownWorktree && (await stage.worktrees.release(ownWorktree));
+    const output = ending.status === 'completed' ? this.#answers.output : undefined;
+    this.#onEnded(
+      log.ended({ ending, workMs: Math.round(workMs), queuedMs: Math.round(queuedMs), worktree, output, isCutShort }),
+    );
   }
 
   #receive(message: AgentMessage): void {
-    const agent = this.#key;
+    const { log, mailbox, outputs, signal } = this.#seat;
     switch (message.type) {
       case 'started':
-        this.#hasStarted = true;
-        this.#log.started(message.threadId);
+        log.started(message.threadId);
         break;
       case 'turn-request':
-        this.#askTurn(message.messages, message.inputTokens);
+        this.#turns.ask(message);
+        break;
+      case 'step':
+        this.#desk.endTurn();
+        log.stepped(message.step, mailbox.readWithExchange());
+        break;
+      case 'collect-mail':
+        this.#collectMail(message.wait);
         break;
       case 'waiting':
-        this.#log.enter(message.state);
-        this.#stage.tell({ type: 'lend-slot', agent });
+        this.#seat.lendSlot(message.state);
         break;
       case 'tool-started':
-        this.#log.toolStarted(message.callId);
+        log.toolStarted(message.call);
         break;
       case 'tool-ended':
-        this.#log.toolEnded(message);
+        // A call that a stop broke off has no result: it is made again, or reported as unknown, if the agent goes on.
+        if (signal.aborted && message.result.isError) log.toolAborted(message.result);
+        else log.toolEnded(message.result, message.durationMs, mailbox.readWithResult(message.result.call));
+        break;
+      case 'save-output':
+        outputs.save(message.path, message.text);
         break;
       case 'service-request':
         void this.#serve(message);
@@ -153,94 +204,48 @@ export class AgentHost {
     }
   }
 
-  #askTurn(messages: Message[], inputTokens: number): void {
-    this.#request = { messages, deferred: false };
-    this.#stage.tell({ type: 'ask-turn', agent: this.#key, inputTokens });
-    if (!this.#request) return;
-    this.#request.deferred = true;
-    this.#log.enter('waitingForTurn');
-    this.#actor?.send({ type: 'turn-deferred' });
+  async #takeTurn(grant: Grant): Promise<void> {
+    const actor = this.#actor;
+    const outcome = await this.#turns.take(grant);
+    if (!outcome || !actor) return;
+    if ('failure' in outcome) actor.send({ type: 'model-failed', ...outcome });
+    else if (outcome.isSummary) actor.send({ type: 'model-replied', reply: outcome.reply });
+    else await this.#deliver(actor, { reply: outcome.reply, isWrapUp: grant.wrapUp });
   }
 
-  /** Only a grant leads here, so no actor can go round a budget. */
-  async #callModel(grant: { wrapUp: boolean; outputTokens: number | undefined }): Promise<void> {
-    const { signal } = this.#stop;
-    if (!this.#request || !this.#conversation || signal.aborted) return;
-    const { messages, deferred } = this.#request;
-    this.#request = undefined;
-    if (deferred) this.#actor?.send({ type: 'turn-granted' });
-    const { outputTokens } = this.#assignment.role;
-    this.#log.turnStarted();
-    const call = { messages, toolsOff: grant.wrapUp, outputTokens: grant.outputTokens ?? outputTokens, signal };
-    const outcome = await this.#conversation.call(call, this.#observer());
-    this.#log.turnEnded(outcome.tokens, outcome.type === 'replied' ? outcome.reply : undefined);
-    this.#stage.tell({ type: 'spent', agent: this.#key, tokens: totalTokens(outcome.tokens) });
-    if (outcome.type === 'replied') await this.#deliver(outcome.reply, grant.wrapUp);
-    if (outcome.type === 'failed') this.#actor?.send({ type: 'model-failed', failure: outcome.failure });
+  async #deliver(
+    actor: ActorHandle,
+    pending: Pick<Pending, 'reply' | 'isWrapUp' | 'since'>,
+    settled?: Settled,
+  ): Promise<void> {
+    const { reply } = pending;
+    const calls = callsOf(reply.parts);
+    if (calls.length > 0)
+      this.#newcomers.look(this.#seat.role.depth === 0 || calls.some(({ name }) => name === 'Agent'));
+    const { objection, failure } = (await this.#answers.rule(pending)) ?? {};
+    actor.send(failure ? { type: 'model-failed', failure } : { type: 'model-replied', reply, objection, settled });
   }
 
-  async #deliver(reply: Reply, isWrapUp: boolean): Promise<void> {
-    const [calls, { hooks }] = [callsOf(reply.parts), this.#seat];
-    let objection: string | undefined;
-    if (calls.length > 0) {
-      this.#lookForChanges(this.#assignment.role.depth === 0 || calls.some(({ name }) => name === 'Agent'));
-    } else if (hooks && reply.stop === 'finished' && !isWrapUp) {
-      this.#seat.lendSlotFor('Stop', 'SubagentStop');
-      objection = await hooks.stopping(textOf(reply.parts));
-    }
-    this.#actor?.send({ type: 'model-replied', reply, ...(objection && { objection }) });
+  #collectMail(wait: MailWait): void {
+    const isDelivered = this.#seat.mailbox.collect(wait, (letters) => this.#actor?.send({ type: 'mail', letters }));
+    if (!isDelivered) this.#seat.lendSlot('waitingForChildren');
   }
 
-  #observer(): CallObserver {
-    const throttled = (waiting: boolean): void => this.#stage.tell({ type: 'throttled', agent: this.#key, waiting });
-    return {
-      onText: this.#log.streamed,
-      onRetry: (failure, delayMs): void => {
-        this.#log.retrying(failure, delayMs);
-        throttled(failure.reason === 'rate-limit');
-      },
-      onFallback: (warning, model): void => {
-        this.#assignment.run.warn(warning);
-        this.#log.movedTo(model);
-      },
-      onResume: (): void => {
-        this.#log.enter('thinking');
-        throttled(false);
-      },
-    };
-  }
-
-  async #serve<S extends Service>({ id, service, input }: ServiceRequest<S>): Promise<void> {
+  /** The answer goes to the actor that asked, which may have died by then. */
+  async #serve(request: ServiceRequest): Promise<void> {
+    const { id, service } = request;
+    const actor = this.#actor;
     if (this.#stop.signal.aborted) return;
-    this.#services ??= createServices(this.#seat, () => this.#askSlot());
     try {
-      const work = this.#services[service](input);
+      const work = this.#desk.serve(request);
       // Not the host program's own callbacks: they may ignore the signal, and must not hold up an ending.
       if (RUN_PROCESSES.includes(service)) this.#track(work);
       const output = await work;
-      this.#lookForChanges(service === 'write' || service === 'shell');
-      this.#actor?.send({ type: 'service-result', id, output });
+      this.#newcomers.look(service === 'write' || service === 'shell');
+      actor?.send({ type: 'service-result', id, output });
     } catch (error) {
-      this.#actor?.send({ type: 'service-error', id, error: messageOf(error) });
+      actor?.send({ type: 'service-error', id, error: messageOf(error) });
     }
-  }
-
-  /** Agent files are looked at again where a change is likely to matter at once, and otherwise now and then. */
-  #lookForChanges(isUrgent: boolean): void {
-    const { role } = this.#assignment;
-    const { workspace } = this.#stage;
-    if (!role.agentTypes && !isUrgent) return;
-    const current = isUrgent ? workspace.refresh() : workspace.refreshIfDue();
-    this.#newcomers ??= new Newcomers(role);
-    const text = role.agentTypes && this.#newcomers.in(current);
-    if (text) this.#actor?.send({ type: 'notice', text });
-  }
-
-  #askSlot(): Promise<void> {
-    return new Promise((resolve) => {
-      this.#awaitingSlot.push(resolve);
-      this.#stage.tell({ type: 'ask-slot', agent: this.#key });
-    });
   }
 
   #track(work: Promise<unknown>): void {
@@ -250,8 +255,17 @@ export class AgentHost {
   }
 
   #setAlarm(at: number): void {
+    const { stage, key: agent } = this.#seat;
     clearTimeout(this.#alarm);
     const delayMs = Math.min(Math.max(Math.ceil(at - performance.now()), 1), LONGEST_TIMER_MS);
-    this.#alarm = setTimeout(() => this.#stage.tell({ type: 'alarm', agent: this.#key }), delayMs);
+    this.#alarm = setTimeout(() => stage.tell({ type: 'alarm', agent }), delayMs);
   }
+}
+
+function isHopeless(deaths: Death[]): boolean {
+  return deaths.length >= MAX_DEATHS.inAll || deaths.filter(({ wasAlone }) => wasAlone).length >= MAX_DEATHS.alone;
+}
+
+function asCrash(error: unknown): Failure {
+  return { reason: 'crash', error: `It could not be started: ${messageOf(error)}` };
 }

@@ -1,88 +1,64 @@
-import { callsOf, type Reply, type ToolCall, textOf } from '../../machines/conversation.ts';
-import type { Ending, Failure } from '../../machines/ending.ts';
-import type { ToolSummary } from '../../machines/protocol.ts';
-import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import { callsOf, type Reply, type ToolCall } from '../../machines/conversation.ts';
+import type { Failure } from '../../machines/ending.ts';
+import type { ActorStep, CallResult } from '../../machines/steps.ts';
+import { clip } from '../../machines/text.ts';
+import type { Tokens } from '../../machines/usage.ts';
 import type { Secrets } from '../gateway/secrets.ts';
-import type { KeptWorktree } from '../services/worktrees.ts';
-import type { AgentEventBody, EventStream } from './events.ts';
-import { type AgentFacts, type AgentResult, type AgentSnapshot, type AgentState, usageOf } from './results.ts';
-import type { Role } from './role.ts';
+import type { Dossier } from '../journal/dossier.ts';
+import type { AgentEntryBody, Ended } from '../journal/entries.ts';
+import type { AgentEventBody } from './events.ts';
+import { type AgentResult, type AgentState, usageOf } from './results.ts';
+import type { RunLog } from './run.ts';
 
 const TEXT_BATCH_MS = 50;
+const PREVIEW_CHARACTERS = 1000;
 
-export interface Audience {
-  events: EventStream;
-  secrets: Secrets;
-  onChange(log: AgentLog): void;
-}
-
-/** What the host has seen an agent do. It outlives the agent's thread, so a killed agent still has its text and usage. */
+/** Tells the journal and the run's readers what the host sees an agent do. */
 export class AgentLog {
-  result: AgentResult | undefined;
-  readonly changedFiles = new Set<string>();
-  readonly #facts: AgentFacts;
-  readonly #audience: Audience;
-  #state: AgentState = 'queued';
-  #startedAt: number | null = null;
-  #endedAt: number | null = null;
-  #said: string[] = [];
-  #calls = new Map<string, ToolCall>();
+  readonly dossier: Dossier;
+  state: AgentState = 'queued';
+  readonly #run: RunLog;
+  readonly #secrets: Secrets;
+  #calls: ToolCall[] = [];
   /** The reply that is streaming in, and the end of it that readers have not had. */
   #draft = '';
   #unsent = '';
   #isHeard = false;
+  #isSummary = false;
   #batchTimer: NodeJS.Timeout | undefined;
 
-  constructor(id: string, role: Role, description: string, audience: Audience) {
-    const { definition, depth, model, budget } = role;
-    const { name: type, color, showOutput = false } = definition;
-    this.#facts = {
-      id,
-      parentId: depth === 0 ? null : id.slice(0, id.lastIndexOf('.')),
-      type,
-      description,
-      color,
-      showOutput,
-      depth,
-      model: model.name,
-      threadId: null,
-      turns: 0,
-      maxTurns: budget.maxTurns,
-      usage: usageOf(NO_TOKENS),
-    };
-    this.#audience = audience;
-    this.note({ type: 'agent_queued', agentType: type, description, depth });
+  constructor(dossier: Dossier, run: RunLog, secrets: Secrets) {
+    const { type: agentType, description, depth } = dossier.facts;
+    this.dossier = dossier;
+    this.#run = run;
+    this.#secrets = secrets;
+    this.note({ type: 'agent_queued', agentType, description, depth, inBackground: dossier.inBackground });
   }
 
-  get type(): string {
-    return this.#facts.type;
+  record(body: AgentEntryBody): void {
+    this.#run.record({ ...body, agent: this.dossier.facts.id });
   }
 
   note(body: AgentEventBody): void {
-    this.#audience.events.emit(Object.assign(body, { agentId: this.#facts.id, parentId: this.#facts.parentId }));
-    this.#audience.onChange(this);
+    this.#run.note(this.dossier, body);
   }
 
   started(threadId: number): void {
-    this.#facts.threadId = threadId;
-    this.#startedAt = Date.now();
+    this.record({ type: 'started', threadId });
     this.note({ type: 'agent_started', threadId });
   }
 
   enter(state: AgentState): void {
-    if (state === this.#state || this.#state === 'stopping') return;
-    this.#state = state;
+    if (state === this.state || this.state === 'stopping') return;
+    this.state = state;
     this.note({ type: 'agent_state', state });
   }
 
-  movedTo(model: string): void {
-    this.#facts.model = model;
-  }
-
-  turnStarted(): void {
-    this.#facts.turns++;
-    this.#isHeard = this.#audience.events.isWanted('text');
-    this.enter('thinking');
+  callStarted(isSummary: boolean): void {
+    if (!isSummary) this.dossier.facts.turns = this.dossier.replies + 1;
+    this.#isSummary = isSummary;
+    this.#isHeard = !isSummary && this.#run.events.isWanted('text');
+    this.retried();
   }
 
   readonly streamed = (text: string): void => {
@@ -99,62 +75,70 @@ export class AgentLog {
     this.enter('retrying');
   }
 
-  /** Without a reply, the text that had streamed in is kept: it was paid for. */
-  turnEnded(tokens: Tokens, reply: Reply | undefined): void {
+  retried(): void {
+    this.enter(this.#isSummary ? 'compacting' : 'thinking');
+  }
+
+  callEnded(tokens: Tokens, reply: Reply | undefined, isWrapUp: boolean): void {
+    const { facts } = this.dossier;
     this.#sendText(true);
-    this.#said.push(reply ? textOf(reply.parts) : this.#draft);
+    if (this.#isSummary) this.record({ type: 'spent', tokens });
+    else if (!reply) this.record({ type: 'spent', tokens, text: this.#draft });
+    else this.record({ type: 'reply', reply, model: facts.model, tokens, ...(isWrapUp && { isWrapUp }) });
     this.#draft = '';
-    this.#calls = new Map(callsOf(reply?.parts ?? []).map((call) => [call.id, call]));
-    this.#facts.usage = usageOf(addTokens(this.#facts.usage, tokens));
-    this.note({ type: 'turn_ended', turn: this.#facts.turns, usage: usageOf(tokens) });
+    if (reply) this.expectResults(reply);
+    this.note({
+      type: 'turn_ended',
+      turn: facts.turns,
+      usage: usageOf(tokens),
+      ...(this.#isSummary && { isSummary: true }),
+    });
   }
 
-  toolStarted(callId: string): void {
-    const { name = '', input = {} } = this.#calls.get(callId) ?? {};
+  expectResults({ parts }: Reply): void {
+    this.#calls = callsOf(parts);
+  }
+
+  toolStarted(call: number): void {
+    const { id: callId = '', name: tool = '', input = {} } = this.#calls[call] ?? {};
     this.enter('acting');
-    this.note({ type: 'tool_started', callId, tool: name, input });
+    this.note({ type: 'tool_started', callId, tool, input });
   }
 
-  toolEnded({ callId, isError, characters, preview }: ToolSummary): void {
-    this.note({ type: 'tool_ended', callId, tool: this.#calls.get(callId)?.name ?? '', isError, characters, preview });
+  toolEnded(result: CallResult, durationMs: number, read: string[] | undefined): void {
+    this.record({ type: 'result', tool: this.#calls[result.call]?.name ?? '', ...result, durationMs, read });
+    this.toolAborted(result);
   }
 
-  ended(ending: Ending, workMs: number, queuedMs: number, worktree?: KeptWorktree): AgentResult {
-    const said = ending.status === 'completed' ? this.#said.slice(-1) : this.#said;
-    const text = said.filter((part) => part.trim()).join('\n\n');
-    this.result = {
-      ...this.#facts,
-      ...ending,
-      text,
-      ...(worktree && { worktree }),
-      changedFiles: [...this.changedFiles],
-      workMs: Math.round(workMs),
-      queuedMs: Math.round(queuedMs),
-    };
-    this.#endedAt = Date.now();
-    this.#said = [];
-    this.#calls.clear();
-    this.note({ type: 'agent_ended', agent: this.result });
-    return this.result;
+  /** Readers hear of it, but it is no result for the journal. */
+  toolAborted({ call, text, isError }: CallResult): void {
+    const { id: callId = '', name: tool = '' } = this.#calls[call] ?? {};
+    const preview = this.#run.events.isWanted('tool_ended') ? clip(text, PREVIEW_CHARACTERS) : '';
+    this.note({ type: 'tool_ended', callId, tool, isError, characters: text.length, preview });
   }
 
-  snapshot(): AgentSnapshot {
-    const state = this.result?.status ?? this.#state;
-    return {
-      ...this.#facts,
-      usage: { ...this.#facts.usage },
-      state,
-      startedAt: this.#startedAt,
-      endedAt: this.#endedAt,
-    };
+  stepped(step: ActorStep, read: string[] | undefined): void {
+    this.record(step.type === 'exchange' ? { ...step, read } : step);
+    if (step.type === 'compacted') this.note({ type: 'compacted', summary: step.summary });
+  }
+
+  refused(reason: 'depth' | 'agents'): void {
+    this.record({ type: 'refused' });
+    this.note({ type: 'delegation_refused', reason });
+  }
+
+  ended(ended: Omit<Ended, 'turns'>): AgentResult {
+    this.record({ type: 'ended', ...ended, turns: this.dossier.facts.turns });
+    const agent = this.dossier.outcome;
+    this.note({ type: 'agent_ended', agent });
+    return agent;
   }
 
   #sendText(isLast: boolean): void {
     clearTimeout(this.#batchTimer);
     this.#batchTimer = undefined;
-    const { secrets } = this.#audience;
-    const text = secrets.redact(this.#unsent);
-    const end = text.length - (isLast ? 0 : secrets.undecided(text));
+    const text = this.#secrets.redact(this.#unsent);
+    const end = text.length - (isLast ? 0 : this.#secrets.undecided(text));
     if (end > 0) this.note({ type: 'text', text: text.slice(0, end) });
     this.#unsent = text.slice(end);
   }

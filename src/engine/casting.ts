@@ -1,7 +1,7 @@
+import { DEFAULT_AGENT_TYPE } from '../../actors/tools/agent.ts';
 import { childMode, type PermissionMode } from '../../machines/permissions.ts';
 import type { Delegation } from '../../machines/protocol.ts';
 import { messageOf } from '../../machines/text.ts';
-import { estimateTokens } from '../../machines/usage.ts';
 import { judge } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { type Memory, memoryOf } from '../definitions/memory.ts';
@@ -12,6 +12,7 @@ import type { Workspace } from '../definitions/workspace.ts';
 import { TroupeError } from '../errors.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { Model } from '../gateway/model.ts';
+import { ASSUMED_WINDOW, knownWindow } from '../gateway/windows.ts';
 import { type Hook, parseHooks } from '../hooks/config.ts';
 import { DEFAULTS, type RunSettings, type Settings } from '../options.ts';
 import { remoteModel } from '../remote/remote-model.ts';
@@ -31,7 +32,16 @@ export interface CastingSources {
 }
 
 /** What an agent inherits. A helper gets neither hooks, servers nor the project's instructions. */
-type Parent = { depth: number; model: Model; mode: PermissionMode; isInWorktree: boolean; isHelper?: boolean };
+type Parent = {
+  depth: number;
+  model: Model;
+  mode: PermissionMode;
+  isInWorktree: boolean;
+  isHelper?: boolean;
+  letsChildrenTalk?: boolean;
+};
+
+type Request = Omit<Delegation, 'task'>;
 
 /** Turns definitions into roles, under one run's settings. */
 export class Casting {
@@ -72,15 +82,37 @@ export class Casting {
   }
 
   /** Throws what the parent's model should hear if it cannot have that child. */
-  child({ depth, model, spec, isInWorktree }: Role, delegation: Delegation): Role {
-    const definition = pickAgent(this.#sources.workspace.current, spec.scopes.Agent, delegation.type);
+  child(parent: Role, request: Request): Role {
+    const { depth, model, spec, isInWorktree } = parent;
+    const named = pickAgent(this.#sources.workspace.current, spec.scopes.Agent, request.type);
+    if (request.isFork && named.remote) throw new Error(`"${named.name}" is a remote agent, and cannot be a fork.`);
     const { mode } = spec.permissions;
-    const key = `${depth} ${mode} ${model.name} ${isInWorktree} ${delegation.model} ${delegation.isolation}`;
-    const roles = this.#roles.get(definition) ?? new Map<string, Role>();
-    const role = roles.get(key) ?? this.#cast(asSubagent(definition, delegation), { depth, model, mode, isInWorktree });
+    const letsChildrenTalk = parent.definition.allowSubagentCommunication;
+    const inherited = { depth, model, mode, isInWorktree, letsChildrenTalk };
+    if (request.isFork && named.name === DEFAULT_AGENT_TYPE) return this.#twin(parent, inherited, request);
+    const key = [depth, mode, model.name, isInWorktree, letsChildrenTalk, request.model, request.isolation].join(' ');
+    const roles = this.#roles.get(named) ?? new Map<string, Role>();
+    const role = roles.get(key) ?? this.#cast(asSubagent(named, request), inherited);
     // Memory changes from one agent to the next.
-    if (!definition.memory) this.#roles.set(definition, roles.set(key, role));
+    if (!named.memory) this.#roles.set(named, roles.set(key, role));
     return role;
+  }
+
+  /** A fork of no other type is its parent again. It is shown the same prompt and tools, so it reads the parent's cache. */
+  #twin({ definition, preamble, spec }: Role, inherited: Parent, request: Request): Role {
+    const same = {
+      ...definition,
+      model: ['inherit'],
+      isolation: undefined,
+      background: undefined,
+      asSubagent: undefined,
+    };
+    const role = this.#cast(asSubagent(same, request), inherited);
+    return {
+      ...role,
+      preamble,
+      spec: { ...role.spec, tools: spec.tools, preambleCharacters: spec.preambleCharacters },
+    };
   }
 
   helper({ depth, model, isInWorktree }: Role, terms: { model?: string; hasTools: boolean; timeoutMs: number }): Role {
@@ -104,7 +136,15 @@ export class Casting {
       : this.#modelOf(definition, parent.model);
     const memory = this.#memoryOf(definition, workspace);
     const ownMemory = definition.trusted ? memory?.folder : undefined;
-    const terms = { isReadOnly, mayDelegate: depth < maxDepth, rules: this.#rules, memoryFolder: ownMemory };
+    const messagesSiblings =
+      depth > 0 && !given.remote && Boolean(given.allowSubagentCommunication || parent.letsChildrenTalk);
+    const terms = {
+      isReadOnly,
+      mayDelegate: depth < maxDepth,
+      messagesSiblings,
+      rules: this.#rules,
+      memoryFolder: ownMemory,
+    };
     const { schemas, agentTypes, limits, ...tools } = equip(definition, terms, toolbox, workspace);
     const hooks = parent.isHelper ? [] : hooksOf(definition, this.#shared.hooks, depth === 0);
     const servers = serversOf(definition, this.#shared.servers, limits);
@@ -123,6 +163,9 @@ export class Casting {
       system: parent.isHelper ? definition.prompt : systemPrompt(definition, situation),
       tools: schemas,
     };
+    const windows = [this.#settings.contextWindow, definition.contextWindow, knownWindow(model.name)].filter(
+      (each) => each !== undefined,
+    );
     const write = ownMemory ? [ownMemory] : [];
     const aroundTools = hooks.filter(({ event }) => event.includes('ToolUse'));
     return {
@@ -134,6 +177,7 @@ export class Casting {
       preamble,
       agentTypes,
       outputTokens: maxOutputTokens,
+      messagesSiblings: messagesSiblings && tools.tools.includes('SendMessage'),
       isolates,
       isInWorktree,
       hooks,
@@ -144,7 +188,7 @@ export class Casting {
         maxTokens: definition.maxTokens ?? Infinity,
         timeoutMs: definition.timeoutMs ?? DEFAULTS.subagentTimeoutMs,
         replyTokens: maxOutputTokens ?? model.replyTokens,
-        contextWindow: Math.min(this.#settings.contextWindow ?? Infinity, definition.contextWindow ?? Infinity),
+        contextWindow: windows.length > 0 ? Math.min(...windows) : ASSUMED_WINDOW,
       },
       spec: {
         ...tools,
@@ -158,13 +202,13 @@ export class Casting {
           after: aroundTools.some(({ event }) => event !== 'PreToolUse'),
           useModels: aroundTools.some((hook) => 'prompt' in hook),
         },
-        preambleTokens: estimateTokens(JSON.stringify(preamble).length),
+        preambleCharacters: JSON.stringify(preamble).length,
       },
     };
   }
 
   #checkRunnable(
-    { name, dialect, remote, tools, background, diagnostics }: AgentDefinition,
+    { name, dialect, remote, tools, diagnostics }: AgentDefinition,
     isReadOnly: boolean,
     parentModel: Model,
   ): void {
@@ -177,8 +221,6 @@ export class Casting {
     }
     if (tools === NO_TOOLS && !remote)
       this.#warn(`The agent "${name}" lists no tools, and in ${dialect} that means none.`);
-    if (background)
-      this.#warn(`The agent "${name}" runs in the foreground, since this version has no background agents.`);
     for (const { severity, path, line, message } of diagnostics) {
       if (severity !== 'info') this.#warn(`${path}:${line}: ${message}`);
     }
@@ -209,7 +251,7 @@ export class Casting {
 }
 
 /** The caller's choice of model comes first, then the definition's, then the settings' default. */
-function asSubagent(definition: AgentDefinition, { model: chosenModel, isolation }: Delegation): AgentDefinition {
+function asSubagent(definition: AgentDefinition, { model: chosenModel, isolation }: Request): AgentDefinition {
   const said = Object.fromEntries(Object.entries(definition).filter(([, value]) => value !== undefined));
   const filled = { ...definition, ...definition.asSubagent, ...said, ...(isolation && { isolation }) };
   if (chosenModel) return { ...filled, model: [chosenModel], modelIsTrusted: false };

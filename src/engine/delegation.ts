@@ -1,4 +1,7 @@
 import type { Job, Refusal, RunBudget } from '../../machines/supervisor/signals.ts';
+import { totalTokens } from '../../machines/usage.ts';
+import type { Dossier } from '../journal/dossier.ts';
+import type { Errand } from '../journal/entries.ts';
 import type { Worktree } from '../services/worktrees.ts';
 import type { AgentResult } from './results.ts';
 import type { Role } from './role.ts';
@@ -8,12 +11,29 @@ import type { RunLog } from './run.ts';
 export interface Assignment extends Job {
   run: RunLog;
   role: Role;
-  task: string;
-  description: string;
+  /** Absent for the root, and for an agent that goes on: the journal has theirs. */
+  task?: string;
+  errand?: Errand;
   /** Its ancestors' worktrees, outermost first. */
   worktrees: Worktree[];
-  onEnded(result: AgentResult): void;
+  parentSignal?: AbortSignal;
+  onAccepted(dossier: Dossier, ended: Promise<AgentResult>): void;
   onRefused(reason: Refusal): void;
+}
+
+type Terms = Job & Pick<Assignment, 'role'>;
+
+export function jobOf(role: Role): Terms {
+  return { type: role.definition.name, budget: role.budget, role };
+}
+
+/** For an agent that has been accepted before. Its allowance of turns counts from `earlierTurns`. */
+export function revivalOf(role: Role, { facts, replies, children }: Dossier, earlierTurns: number): Terms {
+  return {
+    ...jobOf(role),
+    budget: { ...role.budget, maxTurns: earlierTurns + role.budget.maxTurns },
+    past: { id: facts.id, turns: replies, tokens: totalTokens(facts.usage), children: children.length },
+  };
 }
 
 export function refusalAdvice(reason: Refusal, { maxDepth, maxAgents }: RunBudget): string {

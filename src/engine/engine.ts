@@ -1,7 +1,6 @@
 import { depthFirst, type Policy } from '../../machines/policy.ts';
 import { messageOf } from '../../machines/text.ts';
 import type { Diagnostic } from '../definitions/definition.ts';
-import { combine } from '../definitions/settings-files.ts';
 import { TroupeError } from '../errors.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { parseHooks } from '../hooks/config.ts';
@@ -20,9 +19,9 @@ import { Worktrees } from '../services/worktrees.ts';
 import type { CastingSources } from './casting.ts';
 import { Director } from './director.ts';
 import { LiveWorkspace } from './live-workspace.ts';
-import { openingOf } from './opening.ts';
-import type { AgentResult, RunResult } from './results.ts';
-import { type Run, RunLog } from './run.ts';
+import type { RunLog } from './run.ts';
+import { type Run, startRun, stopForJournal } from './run-handle.ts';
+import { Starter } from './starter.ts';
 import { type LiveActor, Threads } from './threads.ts';
 import { createToolbox } from './toolbox.ts';
 
@@ -33,7 +32,12 @@ export interface Engine {
   /** Problems in agent files and settings. */
   readonly diagnostics: readonly Diagnostic[];
   /** Throws a `TroupeError` at once if the run cannot start. */
-  run(task: string, options?: RunOptions): Run;
+  run<Output = unknown>(task: string, options?: RunOptions<Output>): Run<Output>;
+  /**
+   * Goes on with a run in `journalDir`, by its id, the start of its id, or `last`. It has the settings that it was given,
+   * under those of this engine and of `options`. Throws a `TroupeError` at once if it cannot.
+   */
+  resume<Output = unknown>(id: string, options?: RunOptions<Output>): Run<Output>;
   /** Asks each thread what its actors are doing. */
   inspect(): Promise<LiveActor[]>;
   /** Hides the providers' keys in a text. */
@@ -61,6 +65,22 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   const director = new Director(maxConcurrent, policy, stage);
   let closing: Promise<void> | undefined;
 
+  function start<Output>(
+    open: (starter: Starter, own: RunOptions) => RunLog,
+    given: RunOptions<Output> = {},
+  ): Run<Output> {
+    if (closing) throw new TroupeError('ENGINE_CLOSED', 'This engine is closed. Create another one.');
+    const { signal, ...own } = parseRunOptions(given);
+    const log: RunLog = open(
+      new Starter(stage, options, engineSettings, (error) => stopForJournal(log, director, error)),
+      own,
+    );
+    const run = startRun(log, director, signal);
+    runs.set(log, run);
+    void run.result.then(() => runs.delete(log));
+    return run as Run<Output>;
+  }
+
   async function close(): Promise<void> {
     for (const run of runs.values()) run.cancel();
     await Promise.all([...runs.values()].map((run) => run.result));
@@ -72,21 +92,9 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
     get diagnostics(): Diagnostic[] {
       return workspace.current.diagnostics;
     },
-    run(task, runOptions = {}): Run {
-      if (closing) throw new TroupeError('ENGINE_CLOSED', 'This engine is closed. Create another one.');
-      const { signal, ...own } = parseRunOptions(runOptions);
-      const settings = combine(engineSettings, own);
-      const opening = openingOf(typeof task === 'string' ? task : '', settings.agent, workspace.refresh());
-      // A limit from a settings file does not lift the one in the root's definition. One that is given here does.
-      if (settings.maxTurns && !own.maxTurns && !options.maxTurns) {
-        settings.maxTurns = Math.min(settings.maxTurns, opening.definition.maxTurns ?? Infinity);
-      }
-      const log = new RunLog(stage, { ...settings, approve: options.approve }, opening);
-      const run = startRun(log, director, signal);
-      runs.set(log, run);
-      void run.result.then(() => runs.delete(log));
-      return run;
-    },
+    run: (task, runOptions) =>
+      start((starter, own) => starter.begin(typeof task === 'string' ? task : '', own), runOptions),
+    resume: (id, runOptions) => start((starter, own) => starter.resume(String(id), own), runOptions),
     inspect: () => threads.inspect(),
     redact: gateway.secrets.redact,
     close(): Promise<void> {
@@ -131,39 +139,4 @@ function guarded(policy: Policy, warn: (message: string) => void): Policy {
       }
     },
   };
-}
-
-function startRun(log: RunLog, director: Director, signal: AbortSignal | undefined): Run {
-  const { id, task, budget, events, casting } = log;
-  const role = casting.root;
-  // All inputs go through the microtask queue: the caller gets to subscribe first, and a cancel cannot overtake the start.
-  // As a listener, cancel() is handed an event.
-  const cancel = (agentId?: unknown): void =>
-    queueMicrotask(() =>
-      director.tell({ type: 'cancel', agent: `${id}/${typeof agentId === 'string' ? agentId : '1'}` }),
-    );
-  const result = new Promise<RunResult>((resolve) => {
-    const onEnded = (root: AgentResult): void => {
-      signal?.removeEventListener('abort', cancel);
-      resolve(log.finish(root));
-    };
-    queueMicrotask(() => {
-      events.emit({ type: 'run_started', model: role.model.name });
-      const job = {
-        type: role.definition.name,
-        budget: role.budget,
-        run: log,
-        role,
-        task,
-        description: '',
-        worktrees: [],
-        onEnded,
-        onRefused: (): void => undefined,
-      };
-      director.tell({ type: 'run', runId: id, budget, job });
-    });
-  });
-  if (signal?.aborted) cancel();
-  signal?.addEventListener('abort', cancel);
-  return { id, result, cancel, events: (types) => events.read(types), snapshot: () => log.snapshot() };
 }

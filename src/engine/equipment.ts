@@ -20,6 +20,8 @@ export interface Equipment extends Pick<AgentSpec, 'tools' | 'customTools' | 'sc
 export interface Terms {
   isReadOnly: boolean;
   mayDelegate: boolean;
+  /** It gets SendMessage, even if its allow list lacks it. */
+  messagesSiblings: boolean;
   rules: Rules;
   /** A folder that it may read and write in, even if its allow list has no file tools. */
   memoryFolder: string | undefined;
@@ -35,7 +37,7 @@ export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbo
         ? { ...rule, specifier: underFolder(workspace.site.home, rule.specifier.slice(2)) }
         : rule,
     );
-  const own = filtersOf({ ...definition, tools: withMemory(definition.tools, terms.memoryFolder) });
+  const own = filtersOf({ ...definition, tools: withImplied(definition.tools, terms) });
   const [limits, approvals] = [[...own, ...terms.rules.limits].map(fromHome), fromHome(terms.rules.approvals)];
   const readBans = scopesOf(
     limits.map((filter) => filter.filter(({ specifier }) => specifier !== undefined)),
@@ -54,7 +56,12 @@ export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbo
   for (const [name, { schema, readOnly, custom }] of toolbox) {
     const scopes = scopesOf(limits, name);
     const skills = name === 'Skill' ? skillsOnOffer(workspace, scopes) : undefined;
-    const hasNoUse = skills?.length === 0 || (name === 'WebSearch' && !workspace.settings.webSearch);
+    const hasChildren = equipment.agentTypes !== undefined;
+    const hasNoUse =
+      skills?.length === 0 ||
+      (name === 'WebSearch' && !workspace.settings.webSearch) ||
+      (name === 'AgentOutput' && !hasChildren) ||
+      (name === 'SendMessage' && !hasChildren && !terms.messagesSiblings);
     if (!isUsable(scopes) || hasNoUse || (terms.isReadOnly && !readOnly)) continue;
     const grant = grantOf(approvals, name);
     equipment.tools.push(name);
@@ -77,10 +84,12 @@ export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbo
   return equipment;
 }
 
-function withMemory(tools: ToolFilter | undefined, folder: string | undefined): ToolFilter | undefined {
-  if (!tools || !folder) return tools;
-  const specifier = underFolder(folder, '');
-  return [...tools, ...['Read', 'Write', 'Edit'].map((tool) => ({ tool, specifier, verdict: 'allow' as const }))];
+function withImplied(tools: ToolFilter | undefined, { memoryFolder, messagesSiblings }: Terms): ToolFilter | undefined {
+  const forMemory = memoryFolder
+    ? ['Read', 'Write', 'Edit'].map((tool) => ({ tool, specifier: underFolder(memoryFolder, '') }))
+    : [];
+  const implied = [...forMemory, ...(messagesSiblings ? [{ tool: 'SendMessage' }] : [])];
+  return tools?.concat(implied.map((rule) => ({ ...rule, verdict: 'allow' })));
 }
 
 /** A model that knows its limits wastes no turns on them. */

@@ -1,19 +1,25 @@
 import type { JsonObject } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
-import type { ToolSummary } from '../../machines/protocol.ts';
 import type { AgentResult, AgentState, RunResult, Usage } from './results.ts';
 
 export type AgentEventBody =
-  | { type: 'agent_queued'; agentType: string; description: string; depth: number }
+  | { type: 'agent_queued'; agentType: string; description: string; depth: number; inBackground: boolean }
   | { type: 'agent_started'; threadId: number }
+  /** Its thread died, and it goes on from the journal. */
+  | ({ type: 'agent_restarted' } & Failure)
   | { type: 'agent_state'; state: AgentState }
   /** More of the reply that is being written. */
   | { type: 'text'; text: string }
   /** The text of this turn so far is void, and the call will be made again. */
   | ({ type: 'retry'; delayMs: number } & Failure)
-  | { type: 'turn_ended'; turn: number; usage: Usage }
+  /** Comes after every model call, so also after one for a summary, which is no turn of its own. */
+  | { type: 'turn_ended'; turn: number; usage: Usage; isSummary?: boolean }
+  | { type: 'compacted'; summary: string }
+  /** A message for this agent has come. */
+  | { type: 'message'; text: string }
   | { type: 'tool_started'; callId: string; tool: string; input: JsonObject }
-  | ({ type: 'tool_ended'; tool: string } & ToolSummary)
+  /** `preview` is the start and the end of the result. */
+  | { type: 'tool_ended'; callId: string; tool: string; isError: boolean; characters: number; preview: string }
   /** A call needed approval, and there was nobody to ask. */
   | { type: 'tool_denied'; tool: string; reason: string }
   /** A hook's status message, or an MCP tool's progress. `source` is the hook's event or the tool. */
@@ -22,7 +28,7 @@ export type AgentEventBody =
   | { type: 'agent_ended'; agent: AgentResult };
 
 export type EventBody =
-  | { type: 'run_started'; model: string }
+  | { type: 'run_started'; model: string; isResumed?: boolean }
   | { type: 'warning'; message: string }
   | (AgentEventBody & { agentId: string; parentId: string | null })
   | ({ type: 'result' } & RunResult);
@@ -40,12 +46,15 @@ export type EventType = RunEvent['type'];
 
 /** A reader that is this far behind loses further events until it catches up, but never the result. */
 export const MAX_UNREAD_EVENTS = 10_000;
+/** The same, for events that are few but large. */
+const MAX_UNREAD_CHARACTERS = 16_000_000;
 /** One step of a very wide run can make more than that before any reader gets to run. */
 const BURST_MS = 1000;
 
 interface Reader {
   types: readonly EventType[] | undefined;
   unread: RunEvent[];
+  unreadCharacters: number;
   wake?: () => void;
 }
 
@@ -72,14 +81,16 @@ export class EventStream {
     if (event.type === 'result') this.#result = event;
     for (const reader of this.#readers) {
       if (!wants(reader, event.type)) continue;
-      if (!isBehind(reader, event.time) || event.type === 'result') reader.unread.push(event);
+      if (isBehind(reader, event.time) && event.type !== 'result') continue;
+      reader.unread.push(event);
+      reader.unreadCharacters += charactersOf(event);
       reader.wake?.();
     }
   }
 
   /** Subscribes now, not at the first read, so that nothing falls between the two. */
   read(types?: readonly EventType[]): AsyncGenerator<RunEvent, void> {
-    const reader: Reader = { types, unread: this.#result ? [this.#result] : [] };
+    const reader: Reader = { types, unread: this.#result ? [this.#result] : [], unreadCharacters: 0 };
     this.#readers.add(reader);
     return this.#drain(reader);
   }
@@ -93,6 +104,7 @@ export class EventStream {
           });
         }
         reader.wake = undefined;
+        reader.unreadCharacters = 0;
         for (const event of reader.unread.splice(0)) {
           yield event;
           if (event.type === 'result') return;
@@ -108,6 +120,14 @@ function wants({ types }: Reader, type: EventType): boolean {
   return type === 'result' || !types || types.includes(type);
 }
 
-function isBehind({ unread }: Reader, now: number): boolean {
-  return unread.length >= MAX_UNREAD_EVENTS && now - (unread[0]?.time ?? now) > BURST_MS;
+function isBehind({ unread, unreadCharacters }: Reader, now: number): boolean {
+  const isFull = unread.length >= MAX_UNREAD_EVENTS || unreadCharacters >= MAX_UNREAD_CHARACTERS;
+  return isFull && now - (unread[0]?.time ?? now) > BURST_MS;
+}
+
+/** Only what can be long counts. */
+function charactersOf(event: RunEvent): number {
+  if (event.type === 'tool_started') return JSON.stringify(event.input).length;
+  if (event.type === 'compacted') return event.summary.length;
+  return event.type === 'text' || event.type === 'message' ? event.text.length : 0;
 }

@@ -1,26 +1,29 @@
 import type { Workspace } from '../definitions/workspace.ts';
 import { agentsOnOffer, describeAgents } from './offers.ts';
-import type { Role } from './role.ts';
+import type { Seat } from './seat.ts';
 
-/** An agent's tool list never changes, so it hears of agent types that came later in a message. */
+/** An agent's tool list does not change, so it hears of agent types that came later in a message. */
 export class Newcomers {
-  readonly #role: Role;
+  readonly #seat: Seat;
   #known: Set<string> | undefined;
   #workspace: Workspace;
 
-  constructor(role: Role) {
-    this.#role = role;
-    this.#workspace = role.workspace;
+  constructor(seat: Seat) {
+    this.#seat = seat;
+    this.#workspace = seat.role.workspace;
   }
 
-  /** The message, if there is anything new. */
-  in(workspace: Workspace): string | undefined {
-    if (workspace === this.#workspace) return undefined;
-    const known = this.#known ?? new Set(this.#role.agentTypes);
-    const added = agentsOnOffer(workspace, this.#role.spec.scopes.Agent).filter(({ name }) => !known.has(name));
+  /** Agent files are looked at again where a change is likely to matter at once, and otherwise now and then. */
+  look(isUrgent: boolean): void {
+    const { role, stage, mailbox } = this.#seat;
+    if (!role.agentTypes && !isUrgent) return;
+    const workspace = isUrgent ? stage.workspace.refresh() : stage.workspace.refreshIfDue();
+    if (!role.agentTypes || workspace === this.#workspace) return;
+    const known = this.#known ?? new Set(role.agentTypes);
+    const added = agentsOnOffer(workspace, role.spec.scopes.Agent).filter(({ name }) => !known.has(name));
     for (const { name } of added) known.add(name);
     this.#known = known;
     this.#workspace = workspace;
-    return added.length > 0 ? `New types for the Agent tool:\n${describeAgents(added)}` : undefined;
+    if (added.length > 0) mailbox.addNotice(`New types for the Agent tool:\n${describeAgents(added)}`);
   }
 }

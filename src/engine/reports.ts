@@ -1,5 +1,9 @@
 import { describeEnding } from '../../machines/ending.ts';
-import type { AgentResult } from './results.ts';
+import { totalTokens } from '../../machines/usage.ts';
+import type { Report } from '../journal/dossier.ts';
+import { type AgentResult, totalUsage } from './results.ts';
+
+const MAX_NAMED_FILES = 30;
 
 /**
  * All that an agent has to show: its text and, if it did not complete, the work below it that no completed agent has
@@ -18,8 +22,22 @@ export function workOf(agent: AgentResult, descendants: AgentResult[]): string {
   return [ownWork(agent), ...sections].filter(Boolean).join('\n\n');
 }
 
-/** What a parent's model is told when its child did not complete. */
-export function partialReport(child: AgentResult, descendants: AgentResult[]): string {
+/** What a parent's model is told. The last line counts the child together with all agents below it. */
+export function reportText({ child, result }: Report): string {
+  const below = child.resultsBelow();
+  const { id, type, status, turns, output, text } = result;
+  const answer = output === undefined ? text : JSON.stringify(output);
+  const body = status === 'completed' ? [answer, worktreeNote(result)] : [partialReport(result, below)];
+  const files = [...new Set([result, ...below].flatMap(({ changedFiles }) => changedFiles))];
+  const more = files.length > MAX_NAMED_FILES ? ` and ${files.length - MAX_NAMED_FILES} more` : '';
+  const changes = `${files.slice(0, MAX_NAMED_FILES).join(', ').replaceAll('\n', ' ') || 'none'}${more}`;
+  const usage = `turns: ${turns}; tokens: ${totalTokens(totalUsage([result, ...below]))}`;
+  return [...body, `[Subagent ${id} (${type}) ${status}; files written: ${changes}; ${usage}]`]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function partialReport(child: AgentResult, descendants: AgentResult[]): string {
   const ending = describeEnding(child).replace(/\.$/, '');
   const notice = `[Subagent ${child.id} (${child.type}) ${ending}. Its task is not finished.`;
   const work = workOf(child, descendants);
@@ -30,7 +48,7 @@ export function labelOf({ id, type, description }: Pick<AgentResult, 'id' | 'typ
   return `${id} ${type}${description ? `: ${description}` : ''}`;
 }
 
-export function worktreeNote({ worktree }: AgentResult): string {
+function worktreeNote({ worktree }: AgentResult): string {
   if (!worktree) return '';
   const start = worktree.missesChanges ? ', which started without your uncommitted changes' : '';
   return `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}${start}:\n${worktree.diffstat}`;

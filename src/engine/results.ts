@@ -1,6 +1,6 @@
 import type { Ending } from '../../machines/ending.ts';
 import type { Wait } from '../../machines/protocol.ts';
-import type { Tokens } from '../../machines/usage.ts';
+import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
 import type { KeptWorktree } from '../services/worktrees.ts';
 
 export interface Usage extends Tokens {
@@ -33,6 +33,8 @@ export type AgentResult = AgentFacts &
   Ending & {
     /** The final answer; or, when it did not complete, all that it had said so far. */
     text: string;
+    /** The answer as data, when it has a schema and completed. */
+    output?: unknown;
     /** By `Write` and `Edit`. What its commands changed is not known. */
     changedFiles: string[];
     /** Set when it had a worktree and changed it. */
@@ -44,8 +46,10 @@ export type AgentResult = AgentFacts &
   };
 
 /** A run ends as its root does. */
-export type RunResult = { runId: string } & Ending & {
+export type RunResult<Output = unknown> = { runId: string } & Ending & {
     text: string;
+    /** The answer as data, when it has a schema and completed. */
+    output?: Output;
     /** True when the text comes from `sim`, and not from a model. */
     simulated: boolean;
     durationMs: number;
@@ -57,7 +61,24 @@ export type RunResult = { runId: string } & Ending & {
     agents: AgentResult[];
   };
 
-export type AgentState = 'queued' | 'waitingForTurn' | 'thinking' | 'retrying' | 'acting' | Wait | 'stopping';
+/** A recorded run, as a list shows it. The figures are null until it has ended. */
+export interface RunSummary {
+  runId: string;
+  /** `interrupted` means that its process died. */
+  status: Ending['status'] | 'running' | 'interrupted' | 'unreadable';
+  /** In milliseconds since 1970. */
+  startedAt: number;
+  cwd: string;
+  /** The start of the task; or why the journal cannot be read. */
+  title: string;
+  simulated: boolean;
+  agents: number | null;
+  usage: Usage | null;
+  durationMs: number | null;
+}
+
+export type AgentState =
+  'queued' | 'waitingForTurn' | 'thinking' | 'compacting' | 'retrying' | 'acting' | Wait | 'stopping';
 
 export interface AgentSnapshot extends AgentFacts {
   state: AgentState | Ending['status'];
@@ -71,6 +92,10 @@ export interface RunSnapshot {
   runId: string;
   simulated: boolean;
   agents: Record<string, AgentSnapshot>;
+}
+
+export function totalUsage(agents: Pick<AgentFacts, 'usage'>[]): Usage {
+  return usageOf(agents.reduce((sum, { usage }) => addTokens(sum, usage), NO_TOKENS));
 }
 
 export function usageOf(tokens: Tokens): Usage {

@@ -21,7 +21,8 @@ export interface Role {
   /** The output limit that the user set. */
   outputTokens: number | undefined;
   budget: AgentBudget;
-  spec: Omit<AgentSpec, 'id' | 'task' | 'maxTurns'>;
+  spec: Omit<AgentSpec, 'id' | 'task' | 'maxTurns' | 'contextWindow' | 'outputsFolder'>;
+  messagesSiblings: boolean;
   /** It gets a worktree of its own. */
   isolates: boolean;
   /** It works in one, its own or an ancestor's. */

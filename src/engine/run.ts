@@ -1,71 +1,69 @@
-import { randomUUID } from 'node:crypto';
 import { freeze, produce } from 'immer';
+import type { JsonObject } from '../../machines/conversation.ts';
 import type { RunBudget } from '../../machines/supervisor/signals.ts';
-import { addTokens, NO_TOKENS } from '../../machines/usage.ts';
+import type { Chronicle } from '../journal/chronicle.ts';
+import type { Dossier } from '../journal/dossier.ts';
+import type { AgentEntry, RunEntry } from '../journal/entries.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { Shelf } from '../journal/shelves.ts';
 import { McpPool } from '../mcp/pool.ts';
 import { DEFAULTS, type EngineOptions, type RunSettings } from '../options.ts';
-import { AgentLog, type Audience } from './agent-log.ts';
+import { AgentLog } from './agent-log.ts';
 import { Approvals } from './approvals.ts';
-import { Casting } from './casting.ts';
-import { EventStream, type EventType, type RunEvent } from './events.ts';
-import type { Opening } from './opening.ts';
-import { type AgentResult, type RunResult, type RunSnapshot, usageOf } from './results.ts';
-import type { Role } from './role.ts';
+import type { Casting } from './casting.ts';
+import type { Assignment } from './delegation.ts';
+import { type AgentEventBody, EventStream } from './events.ts';
+import type { Check } from './result-schema.ts';
+import type { AgentSnapshot, RunResult, RunSnapshot } from './results.ts';
+import type { Seat } from './seat.ts';
 import type { Stage } from './stage.ts';
 
-/** One task, and the tree of agents that works on it. */
-export interface Run {
-  readonly id: string;
-  /** It never rejects: an agent's failure is a status. */
-  readonly result: Promise<RunResult>;
-  /**
-   * The events from now on, of all types or of those named, and always ending with the result.
-   * To miss none, call it before your next `await`.
-   */
-  events(types?: readonly EventType[]): AsyncGenerator<RunEvent, void>;
-  /** Stops one agent and all below it; by default, the root. */
-  cancel(agentId?: string): void;
-  snapshot(): RunSnapshot;
+/** Where a run keeps what happens. */
+export interface Records {
+  id: string;
+  chronicle: Chronicle;
+  journal: Journal;
+  shelf: Shelf;
+}
+
+export interface RunTerms extends Pick<EngineOptions, 'approve'> {
+  settings: RunSettings;
+  casting: Casting;
+  jsonSchema: JsonObject | undefined;
+  /** Stands in for the JSON Schema when the root's answer is checked. */
+  zodCheck: Check | undefined;
 }
 
 /** What the engine keeps about a run. */
 export class RunLog {
-  readonly id = randomUUID();
+  readonly id: string;
+  readonly chronicle: Chronicle;
+  readonly journal: Journal;
+  readonly shelf: Shelf;
   readonly events: EventStream;
   readonly casting: Casting;
   readonly budget: RunBudget;
-  readonly task: string;
   readonly approvals: Approvals;
-  refusedDelegations = 0;
+  readonly jsonSchema: RunTerms['jsonSchema'];
+  readonly zodCheck: RunTerms['zodCheck'];
+  /** Of the agents that are queued or live. */
+  readonly seats = new Map<string, Seat>();
   readonly #stage: Omit<Stage, 'tell'>;
-  #mcp: McpPool | undefined;
-  readonly #startedAt = performance.now();
-  readonly #agents = new Map<string, AgentLog>();
-  readonly #changed = new Set<AgentLog>();
+  readonly #changed: Set<Dossier>;
   readonly #warned = new Set<string>();
-  readonly #audience: Audience;
+  #mcp: McpPool | undefined;
   #snapshot: RunSnapshot;
 
-  constructor(
-    sources: Omit<Stage, 'tell'>,
-    settings: RunSettings & Pick<EngineOptions, 'approve'>,
-    { definition: root, task }: Opening,
-  ) {
-    this.task = task;
-    this.approvals = new Approvals(settings.approve);
-    this.#stage = sources;
-    const { maxDepth = DEFAULTS.maxDepth, maxAgents = DEFAULTS.maxAgents, maxTokens, timeoutMs } = settings;
+  constructor(stage: Omit<Stage, 'tell'>, { id, chronicle, journal, shelf }: Records, terms: RunTerms) {
+    const { maxDepth = DEFAULTS.maxDepth, maxAgents = DEFAULTS.maxAgents, maxTokens, timeoutMs } = terms.settings;
+    const { simulated } = terms.casting.root.model;
+    [this.#stage, this.id, this.chronicle, this.journal, this.shelf] = [stage, id, chronicle, journal, shelf];
+    [this.casting, this.jsonSchema, this.zodCheck] = [terms.casting, terms.jsonSchema, terms.zodCheck];
+    this.approvals = new Approvals(terms.approve);
     this.budget = { maxDepth, maxAgents, maxTokens: maxTokens ?? Infinity, timeoutMs: timeoutMs ?? Infinity };
-    // Deferred, because the root is cast before anyone can have subscribed.
-    this.casting = new Casting(sources, settings, root, (message) => queueMicrotask(() => this.warn(message)));
-    const { simulated } = this.casting.root.model;
-    this.events = new EventStream(this.id, simulated);
-    this.#audience = {
-      events: this.events,
-      secrets: sources.gateway.secrets,
-      onChange: (log) => this.#changed.add(log),
-    };
-    this.#snapshot = freeze({ runId: this.id, simulated, agents: {} }, true);
+    this.events = new EventStream(id, simulated);
+    this.#changed = new Set(chronicle.agents.values());
+    this.#snapshot = freeze({ runId: id, simulated, agents: {} }, true);
   }
 
   get mcp(): McpPool {
@@ -74,55 +72,64 @@ export class RunLog {
     return this.#mcp;
   }
 
-  ancestryOf(id: string): string[] {
-    const steps = id.split('.');
-    return steps.map((_, depth) => this.#agents.get(steps.slice(0, depth + 1).join('.'))?.type ?? '');
+  record(body: RunEntry | AgentEntry): void {
+    const entry = Object.assign(body, { at: Date.now() });
+    this.chronicle.apply(entry);
+    this.journal.append(entry);
   }
 
-  addAgent(id: string, role: Role, description: string): AgentLog {
-    const log = new AgentLog(id, role, description, this.#audience);
-    this.#agents.set(id, log);
-    return log;
+  note(dossier: Dossier, body: AgentEventBody): void {
+    this.events.emit(Object.assign(body, { agentId: dossier.facts.id, parentId: dossier.facts.parentId }));
+    this.#changed.add(dossier);
   }
 
-  /** The results of an ended agent's subtree, parents first. */
-  resultsBelow(id: string): AgentResult[] {
-    const results: AgentResult[] = [];
-    for (let child = 1; ; child++) {
-      const result = this.#agents.get(`${id}.${child}`)?.result;
-      if (!result) return results;
-      results.push(result, ...this.resultsBelow(result.id));
-    }
+  post(to: Dossier, { id, text }: { id: string; text: string }): void {
+    this.record({ type: 'message', agent: to.facts.id, id, text });
+    this.note(to, { type: 'message', text });
+  }
+
+  admit(id: string, { role, budget, task, errand, past }: Assignment): AgentLog {
+    const { definition, depth, model } = role;
+    const { name: type, color, showOutput = false } = definition;
+    const parentId = depth === 0 ? null : id.slice(0, id.lastIndexOf('.'));
+    const description = errand?.description ?? '';
+    const facts = {
+      parentId,
+      type,
+      description,
+      color,
+      showOutput,
+      depth,
+      model: model.name,
+      maxTurns: budget.maxTurns,
+    };
+    if (!past) this.record({ type: 'accepted', agent: id, facts, task, errand });
+    const dossier = this.chronicle.agents.get(id) as Dossier;
+    dossier.facts.model = model.name;
+    return new AgentLog(dossier, this, this.#stage.gateway.secrets);
+  }
+
+  snapshotOf({ facts, result, startedAt, endedAt }: Dossier): AgentSnapshot {
+    const state = result?.status ?? this.seats.get(facts.id)?.log.state ?? 'queued';
+    return { ...facts, usage: { ...facts.usage }, state, startedAt, endedAt };
   }
 
   /** Built on demand, so that a step of the run costs the same however many agents there are. */
   snapshot(): RunSnapshot {
     this.#snapshot = produce(this.#snapshot, (draft) => {
-      for (const log of this.#changed) {
-        const agent = log.snapshot();
-        draft.agents[agent.id] = agent;
-      }
+      for (const dossier of this.#changed) draft.agents[dossier.facts.id] = this.snapshotOf(dossier);
     });
     this.#changed.clear();
     return this.#snapshot;
   }
 
-  async finish(root: AgentResult): Promise<RunResult> {
+  async finish(): Promise<RunResult> {
     await this.#mcp?.close();
     await this.#stage.sweeper.sweep(this.id);
-    const agents = [...this.#agents.values()].flatMap(({ result }) => result ?? []);
-    const result = {
-      runId: this.id,
-      status: root.status,
-      ...('reason' in root && { reason: root.reason }),
-      ...('error' in root && { error: root.error }),
-      text: root.text,
-      simulated: this.#snapshot.simulated,
-      durationMs: Math.round(performance.now() - this.#startedAt),
-      usage: usageOf(agents.reduce((sum, { usage }) => addTokens(sum, usage), NO_TOKENS)),
-      refusedDelegations: this.refusedDelegations,
-      agents,
-    } as RunResult;
+    const result = this.chronicle.result();
+    const { status, usage, durationMs } = result;
+    this.record({ type: 'finished', status, agents: result.agents.length, usage, durationMs });
+    this.journal.close();
     this.events.emit({ type: 'result', ...result });
     return result;
   }

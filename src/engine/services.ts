@@ -2,44 +2,54 @@ import { join } from 'node:path';
 import { runCustomTool } from '../../actors/custom-tool.ts';
 import { withinProject } from '../../actors/paths.ts';
 import { pathJudge } from '../../actors/scopes.ts';
+import { MAX_RESULT_CHARACTERS } from '../../machines/excerpt.ts';
 import type { Approval, ProcessResult, Service, Services } from '../../machines/protocol.ts';
 import { readJudgement } from '../hooks/outcome.ts';
+import type { Dossier } from '../journal/dossier.ts';
 import { writeIfUnchanged } from '../services/files.ts';
 import { bashCommand, guarded, ripgrepPath, runProcess } from '../services/processes.ts';
 import { searchWeb } from '../services/web-search.ts';
-import { refusalAdvice } from './delegation.ts';
+import { manageChild, messageAgent } from './messaging.ts';
 import { pickSkill } from './offers.ts';
-import { partialReport, worktreeNote } from './reports.ts';
 import type { Seat } from './seat.ts';
 import { skillText } from './system-prompt.ts';
 
-export type ServiceHandlers = { [S in Service]: (input: Services[S]['input']) => Promise<Services[S]['output']> };
+export type ServiceHandlers = {
+  [S in Service]: (input: Services[S]['input'], call: number) => Promise<Services[S]['output']>;
+};
 
+const MAX_SHELL_CHARACTERS = 30_000;
 const SEARCH_TIMEOUT_MS = 60_000;
 const JUDGE_TIMEOUT_MS = 60_000;
 /** Given an empty pipe for its input, rg would search that and not the folder. */
 const SHELL_STREAMS = '</dev/null 2>&1';
 
 /** What the host does for one agent. A rejection goes to the model as an error result. */
-export function createServices(seat: Seat, askSlot: () => Promise<void>): ServiceHandlers {
+export function createServices(seat: Seat): ServiceHandlers {
   const { gateway, toolbox, workspace, sandbox } = seat.stage;
-  const {
-    id: agentId,
-    log,
-    signal,
-    assignment: { role },
-  } = seat.occupant;
+  const { id: agentId, log, signal, run, role, family, outputs } = seat;
   const { cwd } = seat.spec;
+  const keyOf = (call: number): string => `${log.dossier.replies}/${call}`;
   const { settings, site } = role.workspace;
   return {
-    slot: () => askSlot().then(() => null),
-    delegate: (delegation) => delegate(seat, delegation),
+    slot: () => seat.askSlot().then(() => null),
+    begin: async () => null,
+    delegate: (delegation, call) => family.delegate(delegation, keyOf(call)),
+    manage: async (request) => manageChild(seat, request),
+    message: (message, call) => messageAgent(seat, message, keyOf(call)),
+    report: ({ id }, call) => family.report(run.chronicle.agents.get(id) as Dossier, call),
+    savedOutput: async (page) => outputs.page(page),
     approve: (approval) => approve(seat, approval),
     beforeTool: async (call) => (await seat.hooks?.beforeTool(call)) ?? {},
     afterTool: async (outcome) => (await seat.hooks?.afterTool(outcome)) ?? outcome.text,
     skill: async ({ name, args }) => skillText(pickSkill(workspace.current, role.spec.scopes.Skill, name), args),
     isSandboxed: () => sandbox.works(),
-    shell: ({ command, timeoutMs }) => runShell(seat, command, timeoutMs),
+    async shell({ command, timeoutMs }): Promise<ProcessResult> {
+      const [result, stdout] = await outputs.gather(MAX_SHELL_CHARACTERS, (write) =>
+        runShell(seat, command, timeoutMs, write),
+      );
+      return { ...result, stdout };
+    },
     ripgrep: async (search) =>
       runProcess([await ripgrepPath(), ...search.args], {
         cwd: search.cwd,
@@ -49,7 +59,7 @@ export function createServices(seat: Seat, askSlot: () => Promise<void>): Servic
       }),
     async write({ path, content, version }): Promise<boolean> {
       const isWritten = writeIfUnchanged(path, content, version);
-      if (isWritten) log.changedFiles.add(withinProject(cwd, path) ?? path);
+      if (isWritten) log.record({ type: 'changed', path: withinProject(cwd, path) ?? path });
       return isWritten;
     },
     async fetch({ url }): Promise<Services['fetch']['output']> {
@@ -66,38 +76,18 @@ export function createServices(seat: Seat, askSlot: () => Promise<void>): Servic
     },
     async tool({ name, input }): Promise<string> {
       const onProgress = (message: string): void => log.note({ type: 'status', source: name, message });
-      const [own, served] = [toolbox.get(name)?.custom?.tool, seat.mcpTools.get(name)];
-      if (served) return served.call(input, { signal, onProgress });
-      if (own) return runCustomTool(own, input, { agentId, cwd, signal });
-      throw new Error(`The host has no tool named "${name}".`);
+      const [own, served] = [toolbox.get(name)?.custom?.tool, seat.mcpTools?.get(name)];
+      const work =
+        served?.call(input, { signal, onProgress }) ?? (own && runCustomTool(own, input, { agentId, cwd, signal }));
+      if (!work) throw new Error(`The host has no tool named "${name}".`);
+      const [, text] = await outputs.gather(MAX_RESULT_CHARACTERS, (write) => work.then(write));
+      return text;
     },
   };
 }
 
-async function delegate(seat: Seat, delegation: Services['delegate']['input']): Promise<string> {
-  const {
-    log,
-    assignment: { run, role },
-  } = seat.occupant;
-  const child = await seat.delegate(run.casting.child(role, delegation), delegation.task, delegation.description);
-  if (typeof child !== 'string') {
-    if (child.status !== 'completed') throw new Error(partialReport(child, run.resultsBelow(child.id)));
-    return [child.text, worktreeNote(child)].filter(Boolean).join('\n\n');
-  }
-  if (child !== 'stopping') {
-    run.refusedDelegations++;
-    log.note({ type: 'delegation_refused', reason: child });
-  }
-  throw new Error(refusalAdvice(child, run.budget));
-}
-
 async function approve(seat: Seat, { isRoutine, ...approval }: Approval): Promise<Services['approve']['output']> {
-  const {
-    id: agentId,
-    log,
-    signal,
-    assignment: { run, role },
-  } = seat.occupant;
+  const { id: agentId, log, signal, run, role } = seat;
   const { tool, reason, rule } = approval;
   if (run.approvals.covers(rule)) return 'allowed';
   if (isRoutine && seat.spec.permissions.mode === 'auto' && (await modelAllows(seat, approval))) return 'allowed';
@@ -107,29 +97,39 @@ async function approve(seat: Seat, { isRoutine, ...approval }: Approval): Promis
   }
   const agentType = role.definition.name;
   void seat.hooks?.notify(`The agent ${agentId} (${agentType}) needs your permission to use ${tool}`);
-  const request = { runId: run.id, agentId, agentType, ancestry: run.ancestryOf(agentId), ...approval };
+  const request = { runId: run.id, agentId, agentType, ancestry: log.dossier.ancestry, ...approval };
   return (await run.approvals.ask(request, signal)) ? 'allowed' : 'denied';
 }
 
 /** The judge sees what the user asked for and the call, and nothing that the agent has read. It can only spare a question. */
 async function modelAllows(seat: Seat, { tool, input }: Omit<Approval, 'isRoutine'>): Promise<boolean> {
-  const { run } = seat.occupant.assignment;
   const task = `An agent that works for a user wants to make a tool call. Say ok only if the call plainly serves the user's request, and \
 cannot destroy work, expose secrets or private data, or change anything outside the project. If in doubt, say no: the user is then asked.
 
-${JSON.stringify({ request: run.task, project: seat.spec.cwd, tool, input })}`;
+${JSON.stringify({ request: seat.run.chronicle.task, project: seat.spec.cwd, tool, input })}`;
   const answer = await seat.consult({ task, hasTools: false, timeoutMs: JUDGE_TIMEOUT_MS }).catch(() => '');
   const { block, broken } = readJudgement(answer);
   return !block && !broken;
 }
 
-async function runShell(seat: Seat, command: string, timeoutMs: number): Promise<ProcessResult> {
+async function runShell(
+  seat: Seat,
+  command: string,
+  timeoutMs: number,
+  onOutput: (text: string) => void,
+): Promise<ProcessResult> {
   const { cwd, permissions, readBans, scopeRoot, ownFolders } = seat.spec;
-  const { signal, assignment } = seat.occupant;
+  const { signal, role } = seat;
   if (permissions.mode !== 'plan') {
-    return runProcess(guarded(bashCommand(command), SHELL_STREAMS), { cwd, env: await seat.env(), signal, timeoutMs });
+    return runProcess(guarded(bashCommand(command), SHELL_STREAMS), {
+      cwd,
+      env: await seat.env(),
+      signal,
+      timeoutMs,
+      onOutput,
+    });
   }
-  const { site } = assignment.role.workspace;
+  const { site } = role.workspace;
   const judge = readBans.length > 0 ? await pathJudge(readBans, scopeRoot) : undefined;
   const { argv, env } = await seat.stage.sandbox.confine(command, {
     cwd,
@@ -138,5 +138,5 @@ async function runShell(seat: Seat, command: string, timeoutMs: number): Promise
     home: site.home,
     isBanned: judge && ((path) => judge(join(site.root, withinProject(seat.root, path) ?? '')) !== 'allow'),
   });
-  return runProcess(guarded(argv, SHELL_STREAMS), { cwd, env, signal, timeoutMs });
+  return runProcess(guarded(argv, SHELL_STREAMS), { cwd, env, signal, timeoutMs, onOutput });
 }

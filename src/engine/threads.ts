@@ -21,8 +21,16 @@ export interface ActorHandle {
   send(message: SupervisorMessage): void;
   /** Kills its thread, and with it any actor that shares the thread. */
   kill(): void;
-  /** Resolves after the actor's last message, with the cause if its thread died under it. */
-  readonly gone: Promise<Failure | undefined>;
+  /** Resolves after the actor's last message, to a death if its thread died under it. */
+  readonly gone: Promise<Death | undefined>;
+}
+
+export interface Death {
+  failure: Failure;
+  /** No other actor can have been the cause. */
+  wasAlone: boolean;
+  /** Where to start it again: on a thread with only those of its fellow victims that have the same company. */
+  company: string;
 }
 
 export interface LiveActor extends ActorInfo {
@@ -31,14 +39,25 @@ export interface LiveActor extends ActorInfo {
   threadId: number;
 }
 
+/** Who is on one thread. Those that die with it stay counted. */
+interface Crowd {
+  size: number;
+  victims: number;
+}
+
 interface Placement {
+  pool: Pool;
   threadId?: number;
+  crowd?: Crowd;
   /** Ends the wait for a thread that will not come. */
   abandon?: (error: Error) => void;
 }
 
+type Pool = Piscina<AgentTask, void>;
 type Thread = { id: number; currentUsage: number };
 
+/** A thread's victims are split this many ways each time, so that the culprit is soon alone. */
+const COMPANIES = 8;
 const IDLE_THREAD_MS = 30_000;
 /** V8's default is sized for one busy thread, not for dozens that mostly wait. */
 const YOUNG_HEAP_MB = 6;
@@ -47,49 +66,39 @@ const UNRESPONSIVE: Failure = { reason: 'unresponsive', error: 'Its thread stopp
 /** Gives each actor a thread of its own while there are fewer than `maxThreads`, and the least crowded one after that. */
 export class Threads {
   readonly #options: ThreadOptions;
-  readonly #pool: Piscina<AgentTask, void>;
+  readonly #codeCache = createCodeCache();
+  readonly #common: Pool;
+  /** A thread for each company of victims, beyond `maxThreads`, for as long as it has any. */
+  readonly #wards = new Map<string, Pool>();
   readonly #watchdogs = new Map<number, Watchdog>();
   readonly #placements = new Set<Placement>();
+  readonly #crowds = new Map<number, Crowd>();
   readonly #outbox: [MessagePort, SupervisorMessage][] = [];
   readonly #killed = new WeakSet<Placement>();
 
   constructor(options: ThreadOptions) {
     this.#options = options;
-    this.#pool = new Piscina({
-      filename: createRequire(import.meta.url).resolve('#worker'),
-      minThreads: 0,
-      maxThreads: options.maxThreads,
-      concurrentTasksPerWorker: Infinity,
-      idleTimeout: IDLE_THREAD_MS,
-      workerData: createCodeCache(),
-      atomics: 'disabled',
-      recordTiming: false,
-      resourceLimits: { maxOldGenerationSizeMb: options.threadHeapMb, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
-      // Threads see neither the keys nor the host's own loader flags.
-      env: {},
-      execArgv: [],
-      loadBalancer: (task, threads) => this.#place(Reflect.get(task, Piscina.queueOptionsSymbol), threads),
-    });
-    this.#pool.on('message', (hello: ThreadHello) => this.#watch(hello));
-    // Piscina reports here the death of a thread that had no task. It matters only if the thread never came up.
-    this.#pool.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'ERR_WORKER_INIT_FAILED' && this.#watchdogs.size > 0) return;
-      for (const placement of this.#placements) if (placement.threadId === undefined) placement.abandon?.(error);
-    });
+    this.#common = this.#createPool(options.maxThreads);
   }
 
-  start(key: string, spec: AgentSpec, onMessage: (message: AgentMessage) => void): ActorHandle {
+  start(
+    key: string,
+    spec: AgentSpec,
+    company: string | undefined,
+    onMessage: (message: AgentMessage) => void,
+  ): ActorHandle {
     const { port1: port, port2 } = new MessageChannel();
-    const placement: Placement = {};
+    const pool = company ? this.#wardOf(company) : this.#common;
+    const placement: Placement = { pool };
     this.#placements.add(placement);
     const onBatch = (batch: AgentMessage[]): void => batch.forEach(onMessage);
     port.on('message', onBatch);
     const life = new Promise<void>((resolve, reject) => {
       placement.abandon = reject;
       const task = { key, spec, port: port2, [Piscina.queueOptionsSymbol]: placement };
-      this.#pool.run(task, { transferList: [port2] as never }).then(resolve, reject);
+      pool.run(task, { transferList: [port2] as never }).then(resolve, reject);
     });
-    const leave = (failure?: Failure): Failure | undefined => {
+    const leave = (failure?: Failure): Death | undefined => {
       // A task can settle before its last messages are read.
       for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) onBatch(next.message);
       // An abandoned task may still get a thread, and must then end at once.
@@ -97,7 +106,12 @@ export class Threads {
         port.postMessage({ type: 'stop', ending: { status: 'failed', ...failure } } satisfies SupervisorMessage);
       port.close();
       this.#placements.delete(placement);
-      return failure;
+      if (company) this.#closeIfEmpty(company, pool);
+      const { threadId, crowd = { size: 1, victims: 0 } } = placement;
+      if (failure)
+        return { failure, wasAlone: crowd.size === 1, company: `${threadId}/${crowd.victims++ % COMPANIES}` };
+      crowd.size--;
+      return undefined;
     };
     return {
       send: (message) => this.#post(port, message),
@@ -122,8 +136,50 @@ export class Threads {
     return (await Promise.all(perThread)).flat();
   }
 
-  close(): Promise<void> {
-    return this.#pool.destroy();
+  async close(): Promise<void> {
+    await Promise.all(this.#pools().map((pool) => pool.destroy()));
+  }
+
+  #pools(): Pool[] {
+    return [this.#common, ...this.#wards.values()];
+  }
+
+  #wardOf(company: string): Pool {
+    const ward = this.#wards.get(company) ?? this.#createPool(1);
+    this.#wards.set(company, ward);
+    return ward;
+  }
+
+  #closeIfEmpty(company: string, ward: Pool): void {
+    if ([...this.#placements].some(({ pool }) => pool === ward)) return;
+    this.#wards.delete(company);
+    void ward.destroy();
+  }
+
+  #createPool(maxThreads: number): Pool {
+    const pool: Pool = new Piscina({
+      filename: createRequire(import.meta.url).resolve('#worker'),
+      minThreads: 0,
+      maxThreads,
+      concurrentTasksPerWorker: Infinity,
+      idleTimeout: IDLE_THREAD_MS,
+      workerData: this.#codeCache,
+      atomics: 'disabled',
+      recordTiming: false,
+      resourceLimits: { maxOldGenerationSizeMb: this.#options.threadHeapMb, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+      // Threads see neither the keys nor the host's own loader flags.
+      env: {},
+      execArgv: [],
+      loadBalancer: (task, threads) =>
+        this.#place(Reflect.get(task, Piscina.queueOptionsSymbol), leastCrowded(threads, maxThreads)),
+    });
+    pool.on('message', (hello: ThreadHello) => this.#watch(hello));
+    // Piscina reports here the death of a thread that had no task. It matters only if the thread never came up.
+    pool.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'ERR_WORKER_INIT_FAILED' && this.#watchdogs.size > 0) return;
+      for (const each of this.#placements) if (each.pool === pool && each.threadId === undefined) each.abandon?.(error);
+    });
+    return pool;
   }
 
   /** A thread that is woken takes the host's core, so the host first finishes the I/O that is ready. */
@@ -134,12 +190,13 @@ export class Threads {
     });
   }
 
-  /** Null makes piscina start a thread. It lists those that are still starting first, so the search runs backwards. */
-  #place<T extends Thread>(placement: Placement, threads: T[]): T | null {
-    const idle = threads.findLast((thread) => thread.currentUsage === 0);
-    if (!idle && threads.length < this.#options.maxThreads) return null;
-    const thread = idle ?? threads.reduce((least, next) => (next.currentUsage < least.currentUsage ? next : least));
-    placement.threadId = thread.id;
+  /** Null makes piscina start a thread. */
+  #place<T extends Thread>(placement: Placement, thread: T | undefined): T | null {
+    if (!thread) return null;
+    const crowd = this.#crowds.get(thread.id) ?? { size: 0, victims: 0 };
+    crowd.size++;
+    this.#crowds.set(thread.id, crowd);
+    Object.assign(placement, { threadId: thread.id, crowd });
     return thread;
   }
 
@@ -148,12 +205,16 @@ export class Threads {
     if (!hello?.control) return;
     const { threadId, control } = hello;
     this.#watchdogs.set(threadId, new Watchdog(hello, this.#options.threadTimeoutMs, () => this.#kill(threadId)));
-    control.once('close', () => this.#watchdogs.delete(threadId));
+    control.once('close', () => {
+      this.#watchdogs.delete(threadId);
+      this.#crowds.delete(threadId);
+    });
   }
 
   #kill(threadId: number): void {
     for (const placement of this.#placements) if (placement.threadId === threadId) this.#killed.add(placement);
-    void this.#pool.threads.find((thread) => thread.threadId === threadId)?.terminate();
+    const threads = this.#pools().flatMap((pool) => pool.threads);
+    void threads.find((thread) => thread.threadId === threadId)?.terminate();
   }
 
   #causeOfDeath(placement: Placement, error: NodeJS.ErrnoException | undefined): Failure {
@@ -167,4 +228,11 @@ export class Threads {
       ? UNRESPONSIVE
       : { reason: 'crash', error: `Its thread died: ${messageOf(error)}` };
   }
+}
+
+/** Piscina lists the threads that are still starting first, so the search runs backwards. */
+function leastCrowded<T extends Thread>(threads: T[], maxThreads: number): T | undefined {
+  const idle = threads.findLast(({ currentUsage }) => currentUsage === 0);
+  if (idle || threads.length < maxThreads) return idle;
+  return threads.reduce((least, next) => (next.currentUsage < least.currentUsage ? next : least));
 }

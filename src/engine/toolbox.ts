@@ -1,6 +1,7 @@
 import { type $ZodType, toJSONSchema } from 'zod/v4/core';
 import type { CustomTool } from '../../actors/custom-tool.ts';
 import { BUILT_IN_TOOLS } from '../../actors/registry.ts';
+import { readSaved } from '../../actors/tools/read-saved.ts';
 import type { ToolSchema } from '../../machines/conversation.ts';
 import type { CustomToolSpec } from '../../machines/protocol.ts';
 import { messageOf } from '../../machines/text.ts';
@@ -49,6 +50,10 @@ export async function createToolbox(customTools: (CustomTool | URL)[]): Promise<
     toolbox.set(name, { schema, readOnly: spec.readOnly, custom: { spec, tool } });
   }
   return toolbox;
+}
+
+export function pagingSchema(): ToolSchema {
+  return schemaOf(readSaved);
 }
 
 async function importTool(url: URL): Promise<CustomTool> {

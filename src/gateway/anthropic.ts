@@ -1,4 +1,5 @@
 // Anthropic Messages.
+import type { BetaThinkingConfigAdaptive } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import type { ContentBlockParam, RawContentBlockDelta, Usage } from '@anthropic-ai/sdk/resources/messages';
 import type { JsonObject, Message, Part, StopReason } from '../../machines/conversation.ts';
 import { NO_TOKENS, type Tokens } from '../../machines/usage.ts';
@@ -11,11 +12,29 @@ import { type Decoder, toolCall, type Wire } from './wire.ts';
 export const ANTHROPIC_REPLY_TOKENS = 32_000;
 
 const FIXED_TEMPERATURE = /claude-[a-z]+-(?:4-[7-9]|[5-9])(?!\d)/;
+/** These bind reasoning to all that came before it. A newer one says so itself, the first time that it matters. */
+export const BINDS_REASONING = /claude-(?:(?:opus|sonnet)-5-[5-9]|fable-5-[1-9])(?!\d)/;
+export const BINDING_BROKEN = /bound to a different conversation/;
+/**
+ * Lets the server drop reasoning whose history has changed, as after compaction. It is sent from the first call on,
+ * because changing the thinking settings later would lose the cache.
+ */
+const DROP_UNBOUND = {
+  header: { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' },
+  thinking: {
+    type: 'adaptive',
+    block_binding: { prefix_mismatch_behavior: 'drop_block' },
+  } satisfies BetaThinkingConfigAdaptive,
+};
 const CACHE = { type: 'ephemeral' };
 
 export const anthropicWire: Wire = {
   path: '/v1/messages',
-  headers: (key) => ({ 'anthropic-version': '2023-06-01', ...(key && { 'x-api-key': key }) }),
+  headers: (key, isBound) => ({
+    'anthropic-version': '2023-06-01',
+    ...(isBound && DROP_UNBOUND.header),
+    ...(key && { 'x-api-key': key }),
+  }),
   encodePreamble: (model, { system, tools }) => ({
     fields: {
       model,
@@ -30,7 +49,8 @@ export const anthropicWire: Wire = {
     messages: [],
   }),
   encodeMessage: (message) => [{ role: message.role, content: blocksOf(message) }],
-  encodeOptions: ({ model, toolsOff, outputTokens, effort, temperature }) => ({
+  encodeOptions: ({ model, isBound, toolsOff, outputTokens, effort, temperature }) => ({
+    ...(isBound && { thinking: DROP_UNBOUND.thinking }),
     ...(effort && takesEffort(model, effort) && { output_config: { effort } }),
     ...(!FIXED_TEMPERATURE.test(model) && temperature !== undefined && { temperature: Math.min(temperature, 1) }),
     max_tokens: outputTokens ?? ANTHROPIC_REPLY_TOKENS,

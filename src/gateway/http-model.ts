@@ -5,6 +5,7 @@ import type { Failure, FailureReason } from '../../machines/ending.ts';
 import { retryDelayMs } from '../../machines/retry.ts';
 import { messageOf } from '../../machines/text.ts';
 import { addTokens, estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
+import { BINDING_BROKEN, BINDS_REASONING } from './anthropic.ts';
 import type { Connections } from './connections.ts';
 import { Exchange } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
@@ -37,38 +38,38 @@ export class HttpModel implements Model {
   readonly replyTokens: number;
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
-  readonly #request: Dispatcher.DispatchOptions;
+  #request: Dispatcher.DispatchOptions;
+  #isBound: boolean;
   /** Tuning that the server has refused, as "name,value". */
   readonly #rejected = new Set<string>();
   #hasAnswered = false;
   #replies = 0;
 
   constructor(endpoint: Endpoint, transport: Transport) {
-    const { name, replyTokens, url, wire, key } = endpoint;
+    const { name, id, replyTokens } = endpoint;
     this.name = name;
     this.replyTokens = replyTokens;
     this.#endpoint = endpoint;
     this.#transport = transport;
-    this.#request = {
-      origin: url.origin,
-      path: url.pathname.replace(/\/+$/, '') + wire.path + url.search,
-      method: 'POST',
-      headers: { 'content-type': 'application/json', 'user-agent': 'troupe', ...wire.headers(key) },
-    };
+    this.#isBound = BINDS_REASONING.test(id);
+    this.#request = requestTo(endpoint, this.#isBound);
   }
 
   open(preamble: Preamble, tuning: Tuning): Conversation {
     const { wire, id } = this.#endpoint;
     const body = new RequestBody(wire, id, preamble);
-    void this.#transport.connections.open();
-    let turn = 0;
     const send = async (call: ModelCall, observer: CallObserver): Promise<CallOutcome> => {
-      const { toolsOff, outputTokens, signal } = call;
+      const { turn, toolsOff, outputTokens, signal } = call;
+      const isBound = this.#isBound;
       const accepted = Object.entries(tuning).filter(
         (entry) => entry[1] !== undefined && !this.#rejected.has(entry.join()),
       );
-      const options = { model: id, toolsOff, outputTokens, ...Object.fromEntries(accepted) };
+      const options = { model: id, isBound, toolsOff, outputTokens, ...Object.fromEntries(accepted) };
       const outcome = await this.#call(body.close(options), turn, signal, observer);
+      if (outcome.type === 'failed' && !isBound && BINDING_BROKEN.test(outcome.failure.error)) {
+        [this.#isBound, this.#request] = [true, requestTo(this.#endpoint, true)];
+        return send(call, observer);
+      }
       const culprit =
         outcome.type === 'failed' &&
         accepted.find(
@@ -82,7 +83,6 @@ export class HttpModel implements Model {
     return {
       call(call, observer): Promise<CallOutcome> {
         body.append(call.messages);
-        turn++;
         return send(call, observer);
       },
     };
@@ -146,6 +146,15 @@ export class HttpModel implements Model {
     const cause = this.#transport.redact(message).slice(0, 500).replace(/\.$/, '');
     return { reason, error: `${cause}${attempts > 1 ? ` (${attempts} attempts)` : ''}.${fixes[reason] ?? ''}` };
   }
+}
+
+function requestTo({ url, wire, key }: Endpoint, isBound: boolean): Dispatcher.DispatchOptions {
+  return {
+    origin: url.origin,
+    path: url.pathname.replace(/\/+$/, '') + wire.path + url.search,
+    method: 'POST',
+    headers: { 'content-type': 'application/json', 'user-agent': 'troupe', ...wire.headers(key, isBound) },
+  };
 }
 
 /** Without an estimate, a server that reports no usage, or zeros, would slip past every token limit. */

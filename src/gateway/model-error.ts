@@ -1,3 +1,4 @@
+import type { Overflow } from '../../machines/compaction.ts';
 import { isJsonObject } from '../../machines/conversation.ts';
 import type { FailureReason } from '../../machines/ending.ts';
 import { parseJson } from './wire.ts';
@@ -18,6 +19,10 @@ export type Headers = Record<string, string | string[] | undefined>;
 
 const OVERFLOW =
   /prompt is too long|request_too_large|context_length_exceeded|exceeds the context window|input token count.{0,40}exceeds the maximum|maximum (?:context|prompt) length is|exceeds the available context size|exceed_context_size_error|context size has been exceeded|range of input length should be|exceeded model token limit|no user query found/i;
+const SIZE_TOLD =
+  /(?:too long: |resulted in |requested (?:about )?|request \(|token count \(|request (?:contains|has) )(\d+)/i;
+const WINDOW_TOLD =
+  /(?:tokens > |(?:context|prompt) length is (?:only )?|context size \(|allowed \(|should be \[1, |token limit: )(\d+)/i;
 const OUT_OF_CREDIT = /insufficient_quota|spend_limit|credit_balance_exhausted|credit balance is too low/;
 const NO_SUCH_MODEL = /model_not_found|model not exist|not a valid model|invalid model/i;
 /** Groq reports the model's own bad tool call as a 400. Another sample is likely to be valid. */
@@ -47,6 +52,12 @@ export function errorFromEvent(error: unknown): ModelError {
   const body = JSON.stringify({ error });
   const { reason, passes } = classify(status ?? 500, body);
   return new ModelError(reason, explain(body), passes);
+}
+
+/** The figures in a server's words about a request that was too large. */
+export function overflowIn(message: string): Overflow {
+  const [tokens, window] = [SIZE_TOLD, WINDOW_TOLD].map((figure) => Number(figure.exec(message)?.[1]) || undefined);
+  return { tokens, window };
 }
 
 function classify(status: number, body: string): { reason: FailureReason; passes: boolean } {

@@ -30,6 +30,8 @@ export interface Conversation {
 export interface ModelCall {
   /** Those added since the last call. */
   messages: Message[];
+  /** Makes the ids that a decoder invents unique within an agent's history. */
+  turn: number;
   toolsOff: boolean;
   outputTokens: number | undefined;
   signal: AbortSignal;

@@ -5,12 +5,14 @@ import {
   type Message,
   type ToolResult,
   type ToolSchema,
+  textOf,
 } from '../../machines/conversation.ts';
 
 type Call = { name: string; input: JsonObject };
 type Step = Call & ToolResult;
 
 const MAX_FILES = 200;
+const WAS_CUT = /^\[… [^\n]* …\]$| \[…\]$(?!\n)/m;
 const RULES: [RegExp, string][] = [
   [/(?:\/\/|#|\/\*|<!--|--)\s*(?:TODO|FIXME|HACK|XXX)\b/, 'unfinished work'],
   [/\beval\(|\bnew Function\(/, 'runs a string as code'],
@@ -33,7 +35,7 @@ export function nextMove(history: Message[], tools: ToolSchema[]): Call[] | stri
   return possible.length > 0
     ? possible
     : [
-        report(steps),
+        report([...summariesIn(history), ...steps]),
         ...new Set(calls.map(({ name }) => `! The review is unfinished: ${name} was not available`)),
       ].join('\n');
 }
@@ -42,6 +44,12 @@ function stepsOf(history: Message[]): Step[] {
   const calls = history.flatMap((message) => (message.role === 'assistant' ? callsOf(message.parts) : []));
   const results = history.flatMap((message) => (message.role === 'user' ? message.results : []));
   return results.map((result, position) => ({ name: '', input: {}, ...calls[position], ...result }));
+}
+
+/** Its summary is its report so far, and is read like a child's. */
+function summariesIn(history: Message[]): Step[] {
+  const texts = history.map((message) => (message.role === 'assistant' ? textOf(message.parts) : ''));
+  return texts.filter(Boolean).map((text) => ({ name: 'Agent', input: {}, callId: '', text, isError: false }));
 }
 
 function openingCalls(task: string, tools: ToolSchema[]): Call[] {
@@ -85,6 +93,8 @@ function report(steps: Step[]): string {
   const lines = steps.flatMap(findingsOf);
   const unread = listedFiles(steps).length - MAX_FILES;
   if (unread > 0) lines.push(`! ${unread} or more files were left out: sim takes ${MAX_FILES} a folder`);
+  if (steps.some(({ text }) => WAS_CUT.test(text)))
+    lines.push('! Some results were cut to fit, and sim does not read on');
   const ownFiles = new Set(
     steps.filter((step) => step.name === 'Read' && !step.isError).map((step) => step.input.file_path),
   );

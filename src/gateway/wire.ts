@@ -13,7 +13,8 @@ import type { Tuning } from './model.ts';
 /** A provider's format. It is pure: it encodes requests and decodes events. */
 export interface Wire {
   readonly path: string;
-  headers(key: string | undefined): Record<string, string>;
+  /** `isBound` is true for a model whose reasoning is valid only after the very history that led to it. */
+  headers(key: string | undefined, isBound: boolean): Record<string, string>;
   /** The fields that never change, and the entries that open `messages`. */
   encodePreamble(model: string, preamble: Preamble): { fields: JsonObject; messages: JsonObject[] };
   encodeMessage(message: Message): JsonObject[];
@@ -25,6 +26,7 @@ export interface Wire {
 
 export interface CallOptions extends Tuning {
   model: string;
+  isBound: boolean;
   toolsOff: boolean;
   /** Set when a budget bounds the reply. */
   outputTokens: number | undefined;

@@ -67,11 +67,11 @@ export class AgentHooks {
 
   /** Resolves to the reason why the agent must go on, if a hook has one. */
   async stopping(lastMessage: string): Promise<string | undefined> {
-    const { isRoot, type } = this.#agent;
+    const { isRoot, type, identity } = this.#agent;
     const fields = {
       stop_hook_active: this.#objections > 0,
       last_assistant_message: lastMessage,
-      ...(!isRoot && { agent_transcript_path: '/dev/null' }),
+      ...(!isRoot && { agent_transcript_path: identity.transcript_path }),
     };
     const block = joined(
       await this.#fire(isRoot ? 'Stop' : 'SubagentStop', isRoot ? undefined : type, fields),

@@ -8,6 +8,8 @@ export interface ProcessOptions {
   signal?: AbortSignal;
   timeoutMs: number;
   input?: string;
+  /** Takes standard output as it comes, which is then not kept, and may be longer. */
+  onOutput?(text: string): void;
 }
 
 /** A program in a process group of its own. The whole group is killed when the program ends. */
@@ -20,7 +22,8 @@ export interface Process {
   ended: Promise<number | null>;
 }
 
-const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
+const MAX_KEPT_CHARACTERS = 16_000_000;
+const MAX_PASSED_CHARACTERS = 64_000_000;
 /** After a program is gone, how long to wait for output that something outside its group still holds open. */
 const DRAIN_MS = 200;
 
@@ -74,7 +77,7 @@ export async function startProcess([file = '', ...args]: string[], cwd: string, 
 /** Runs a program to its end, within limits on time and output. */
 export async function runProcess(
   argv: string[],
-  { cwd, env, signal, timeoutMs, input }: ProcessOptions,
+  { cwd, env, signal, timeoutMs, input, onOutput }: ProcessOptions,
 ): Promise<ProcessResult> {
   signal?.throwIfAborted();
   const child = await startProcess(argv, cwd, env);
@@ -84,7 +87,10 @@ export async function runProcess(
     child.kill();
   };
   const timer = setTimeout(stop, timeoutMs, 'time');
-  const [stdout, stderr] = [collect(child.stdout, () => stop('output')), collect(child.stderr, () => stop('output'))];
+  const [stdout, stderr] = [
+    collect(child.stdout, () => stop('output'), onOutput),
+    collect(child.stderr, () => stop('output')),
+  ];
   signal?.addEventListener('abort', child.kill);
   if (signal?.aborted) child.kill();
   child.stdin.end(input);
@@ -94,16 +100,17 @@ export async function runProcess(
   return { stdout: stdout(), stderr: stderr(), exitCode, stoppedFor };
 }
 
-function collect(stream: Readable, onFull: () => void): () => string {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  stream.on('data', (chunk: Buffer) => {
-    if (bytes > MAX_OUTPUT_BYTES) return;
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > MAX_OUTPUT_BYTES) onFull();
+function collect(stream: Readable, onFull: () => void, pass?: (text: string) => void): () => string {
+  let kept = '';
+  let room = pass ? MAX_PASSED_CHARACTERS : MAX_KEPT_CHARACTERS;
+  stream.setEncoding('utf8').on('data', (text: string) => {
+    if (room < 0) return;
+    if (pass) pass(text);
+    else kept += text;
+    room -= text.length;
+    if (room < 0) onFull();
   });
-  return () => Buffer.concat(chunks).toString();
+  return () => kept;
 }
 
 function killGroup(group: number): void {

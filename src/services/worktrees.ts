@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { messageOf } from '../../machines/text.ts';
 import type { Git } from './git.ts';
@@ -28,6 +28,7 @@ export interface KeptWorktree {
 
 export const BRANCH_PREFIX = 'troupe/';
 export const IN_USE_BY = 'in use by Troupe, process ';
+const LOCK_REASON = `${IN_USE_BY}${process.pid}`;
 
 /** Gives agents copies of a repository to work in. They lie outside it, so that the parent's tree stays clean. */
 export class Worktrees {
@@ -58,21 +59,22 @@ export class Worktrees {
     const folder = join(this.#home, `${basename(join(gitFolder, '..'))}-${hash('sha1', gitFolder).slice(0, 8)}`);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const [root, branch] = [join(realpathSync.native(folder), name), `${BRANCH_PREFIX}${name}`];
-    const lock = ['--lock', '--reason', `${IN_USE_BY}${process.pid}`];
-    await this.#inTurn(() =>
-      git(top, 'worktree', 'add', '--quiet', '--no-checkout', '--no-track', ...lock, '-b', branch, root, base),
-    );
+    const cwd = join(root, relative(top, parentCwd));
     const [status] = await Promise.all([
       git(top, 'status', '--porcelain'),
-      git(root, 'reset', '--hard', '--quiet'),
-    ]).catch(async (error) => {
-      // No agent has been in it yet, so there is nothing to lose.
-      await this.#inTurn(() => removeWorktree(git, top, root, branch, '--force', '--force'));
-      throw error;
-    });
-    const cwd = join(root, relative(top, parentCwd));
-    mkdirSync(cwd, { recursive: true });
+      this.#checkOut({ root, cwd, branch, base, gitFolder }),
+    ]);
     return { root, cwd, branch, base, gitFolder, missesChanges: status !== '' };
+  }
+
+  /** For an agent that goes on. One that was removed as untouched is made again. */
+  async reopen(worktree: Worktree): Promise<Worktree> {
+    const { root, gitFolder } = worktree;
+    if (!existsSync(root)) await this.#checkOut(worktree);
+    // A process that died has left its own lock.
+    await this.#inTurn(() => this.#git(gitFolder, 'worktree', 'unlock', root).catch(() => undefined));
+    await this.#inTurn(() => this.#git(gitFolder, 'worktree', 'lock', '--reason', LOCK_REASON, root));
+    return worktree;
   }
 
   /** Removes it if it is untouched. When in any doubt, it is kept. */
@@ -96,6 +98,21 @@ export class Worktrees {
     } catch (error) {
       return { path: root, branch, base, missesChanges, diffstat: `It could not be examined: ${messageOf(error)}` };
     }
+  }
+
+  /** No agent has been in it yet, so whatever a failure or a crash leaves of it can go. */
+  async #checkOut({ root, cwd, branch, base, gitFolder }: Omit<Worktree, 'missesChanges'>): Promise<void> {
+    const git = this.#git;
+    const remove = (): Promise<void> =>
+      this.#inTurn(() => removeWorktree(git, gitFolder, root, branch, '--force', '--force'));
+    if (existsSync(root)) await remove();
+    const flags = ['--quiet', '--no-checkout', '--no-track', '--lock', '--reason', LOCK_REASON];
+    await this.#inTurn(() => git(gitFolder, 'worktree', 'add', ...flags, '-b', branch, root, base));
+    await git(root, 'reset', '--hard', '--quiet').catch(async (error) => {
+      await remove();
+      throw error;
+    });
+    mkdirSync(cwd, { recursive: true });
   }
 
   /** Git's list of worktrees and its configuration take one writer at a time. */

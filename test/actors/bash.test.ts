@@ -20,7 +20,7 @@ test('a command gets the environment without any key', async () => {
 test('a command that runs too long or prints without end is stopped, and its output is capped', async () => {
   const [[slow, endless]] = (await callTools([[bash('sleep 600', 200), bash('yes')]])).results;
   expect(slow).toBe('Error: [Timed out after 200 ms, and was ended.]');
-  expect(endless).toMatch(/characters left out.*Printed too much/s);
+  expect(endless).toMatch(/cut, from \d+ characters.*Printed too much/s);
   expect(endless.length).toBeLessThan(31_000);
 });
 

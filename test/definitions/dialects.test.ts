@@ -132,7 +132,17 @@ describe('on the request that the model gets', () => {
       system: expect.stringMatching(/^Be thorough\./),
       body: { output_config: { effort: 'low' } },
     });
-    expect(child.tools).toEqual(['Read', 'Glob', 'Grep', 'Bash', 'WebFetch', 'TodoWrite', 'Agent']);
+    expect(child.tools).toEqual([
+      'Read',
+      'Glob',
+      'Grep',
+      'Bash',
+      'WebFetch',
+      'TodoWrite',
+      'Agent',
+      'AgentOutput',
+      'SendMessage',
+    ]);
   });
 
   test.each(['agents/role.toml', '.codex/agents/role.toml'])(
@@ -171,11 +181,6 @@ describe('on the request that the model gets', () => {
     const { root, report } = await delegateIn(projectWith({ '.agents/agents/x.md': agentFile('subagent: false') }));
     expect(root.raw).not.toContain('- a:');
     expect(report).toContain('not available to you');
-  });
-
-  test('a field that nothing acts on yet is not passed over in silence', async () => {
-    const project = projectWith({ '.claude/agents/x.md': agentFile('background: true') });
-    expect((await delegateIn(project)).warnings).toEqual([expect.stringContaining('background')]);
   });
 });
 

@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openAgents } from '../../src/index.ts';
-import { BUSYWORK, delegate, folderWith, play, stage } from '../support/scenario.ts';
+import { BUSYWORK, bare, delegate, folderWith, play, stage } from '../support/scenario.ts';
 import { agentFile, agentsIn, delegateIn, projectWith } from './project.ts';
 
 const plan = (body) => agentFile('', { name: 'Plan', body });
@@ -114,7 +114,7 @@ test('a changed file applies to the next agent, and a running agent hears of a n
     project,
   );
   const requests = server.requests.filter(({ task }) => task === 'root');
-  expect(requests.slice(1, 5).map(({ results }) => results[0])).toEqual([
+  expect(requests.slice(1, 5).map(({ results }) => bare(results[0]))).toEqual([
     'Old.',
     'New.',
     'Added.',
@@ -134,7 +134,7 @@ test('with 300 agents the list stays compact, and the model can search it', asyn
     `---\nname: specialist-number-${index}\ndescription: ${index === 271 ? 'Tunes zeppelins.' : 'Long words. '.repeat(90)}\n---\nx`,
   ]);
   const { root, report, result } = await delegateIn(projectWith(Object.fromEntries(files)), { type: '? zeppelins' });
-  expect(root.raw.length).toBeLessThan(13_000);
+  expect(root.raw.length).toBeLessThan(14_000);
   expect(root.raw).toMatch(/general-purpose, Explore, Plan, specialist-number-0, .*specialist-number-99/);
   expect(report.split('\n')[1]).toBe('- specialist-number-271: Tunes zeppelins.');
   expect(result.agents).toHaveLength(1);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { totalTokens } from '../../src/index.ts';
-import { BUSYWORK, delegate, endings, fan, meeting, play, SILENCE } from '../support/scenario.ts';
+import { BUSYWORK, delegate, endings, fan, meeting, play, SILENCE, stage } from '../support/scenario.ts';
 
 describe('when every agent starts five more', () => {
   const breed = ({ turn }) => (turn === 0 ? { calls: fan(5) } : 'done');
@@ -46,7 +46,7 @@ test("the root's turn limit is its own, and is never passed", async () => {
   const { result } = await play(
     ({ task, turn }) => {
       if (task === 'root') return { calls: [turn === 0 ? delegate('long') : BUSYWORK] };
-      return turn < 11 ? { calls: [BUSYWORK] } : 'done';
+      return turn < 11 ? { calls: [['Glob', { pattern: `${turn}` }]] } : 'done';
     },
     { maxTurns: 3 },
   );
@@ -85,11 +85,9 @@ test("a child's time limit ends that child alone", async () => {
 });
 
 test('a request that cannot fit the stated window is not sent', async () => {
-  const { result, server } = await play(() => ({ calls: [['Read', { file_path: 'big' }]] }), {
-    files: { big: 'word '.repeat(10_000) },
-    contextWindow: 5000,
-  });
-  expect([result.reason, server.requests.length]).toEqual(['context', 1]);
+  const { engine, server } = await stage(() => 'done', { contextWindow: 5000 });
+  const { reason } = await engine.run('word '.repeat(10_000)).result;
+  expect([reason, server.requests.length]).toEqual(['context', 0]);
 });
 
 describe('slots', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { BUSYWORK, delegate, endings, fan, MODELS, play } from '../support/scenario.ts';
+import { BUSYWORK, bare, delegate, endings, fan, MODELS, play } from '../support/scenario.ts';
 
 const parentOf = (calls, child) => (request) =>
   request.task !== 'root' ? child(request) : request.turn === 0 ? { calls } : 'merged';
@@ -9,7 +9,7 @@ describe.each(MODELS)('%s', (model) => {
   test('a nested fan-out reads real files, and its answers travel up', async () => {
     const { result, server } = await play(
       ({ task, turn, results }) => {
-        if (turn > 0) return { thinking: 'Merging.', text: `(${results.map((text) => text.trim()).join(' ')})` };
+        if (turn > 0) return { thinking: 'Merging.', text: `(${results.map((text) => bare(text).trim()).join(' ')})` };
         if (task === 'root') return { thinking: 'Splitting.', calls: fan(2, 'lead') };
         return { calls: task.startsWith('lead') ? fan(2, 'file', 'Explore') : [['Read', { file_path: task }]] };
       },
@@ -49,7 +49,10 @@ describe.each(MODELS)('%s', (model) => {
     const report = 'finding '.repeat(640);
     const child = ({ task }) => (task === 'child 0' ? report : { status: 400, error: { message: 'Bad parameter' } });
     const { result, server } = await play(parentOf(fan(2), child), { model });
-    expect(server.requests.at(-1).results).toEqual([report, expect.stringMatching(/failed.*HTTP 400: Bad parameter/)]);
+    expect(server.requests.at(-1).results.map(bare)).toEqual([
+      report,
+      expect.stringMatching(/failed.*HTTP 400: Bad parameter/),
+    ]);
     expect(endings(result)).toEqual({ 1: 'completed', 1.1: 'completed', 1.2: 'failed: provider' });
   });
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { turnAfter } from './turns.js';
 
 const textOf = (content) => (Array.isArray(content) ? content.map(({ text }) => text ?? '').join('') : (content ?? ''));
 
@@ -21,16 +22,23 @@ export const chatFormat = {
     }
     assert(unanswered.length === 0, `calls without a result: ${unanswered}`);
     const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
+    const replies = messages.filter(({ role }) => role === 'assistant');
     const texts = (list, wanted) => list.filter(({ role }) => role === wanted).map(({ content }) => textOf(content));
     return {
       system: textOf(messages[0].content),
       task: texts(messages, 'user')[0],
-      turn: messages.filter(({ role }) => role === 'assistant').length,
+      turn: turnAfter(replies.map(({ tool_calls = [] }) => tool_calls.map(({ id }) => id))),
+      notes: texts(messages.slice(lastReply + 1), 'user'),
       results: texts(messages.slice(lastReply + 1), 'tool'),
       tools: (tools ?? []).map((tool) => tool.function.name),
       toolsOff: tool_choice === 'none',
     };
   },
+
+  overflow: (tokens, window) => ({
+    code: 'context_length_exceeded',
+    message: `This model's maximum context length is ${window} tokens. However, your messages resulted in ${tokens} tokens.`,
+  }),
 
   write({ deltas, calls, thinking, stop, inputTokens, outputTokens }) {
     const head = 'data: {"id":"chatcmpl-0123456789","object":"chat.completion.chunk","created":1,"model":"m",';

@@ -7,26 +7,41 @@ import { chatFormat } from './chat-format.js';
 import { messagesFormat } from './messages-format.js';
 
 /**
- * `respond(request)` gets `{ task, turn, results, tools, toolsOff, system, model, attempt, body, headers }`, and gives:
+ * `respond(request)` gets `{ task, turn, results, notes, isSummary, tools, toolsOff, system, model, attempt, body,
+ * headers }`. `results` and `notes` are what came since the last reply. It gives:
  * - a string, or `{ text, calls: [[name, input]], thinking, stop, inputTokens, delayMs, gapMs }`: a reply. `text` may be
  *   a list of deltas. With `fault` set to `cut`, `truncate` or `stall`, only half of it is sent.
  * - `{ status, error, headers }`: an HTTP error.
  * - a function: it gets the raw response.
+ *
+ * A request of more than `window` tokens is refused as too large, in its format's own words.
  */
-export async function startModelServer(respond, { keepRequests = true } = {}) {
+export async function startModelServer(respond, { keepRequests = true, window = Infinity } = {}) {
   const attempts = new Map();
-  const ledger = { requests: [], violations: [], open: 0, peakOpen: 0, inputTokens: 0, outputTokens: 0 };
+  const ledger = { requests: [], violations: [], overflows: 0, open: 0, peakOpen: 0, inputTokens: 0, outputTokens: 0 };
 
   async function answer(incoming, response, raw) {
     const format = incoming.url.endsWith('/messages') ? messagesFormat : chatFormat;
     let request;
     try {
       const body = JSON.parse(raw);
-      request = { ...format.read(body), body, raw, model: body.model, headers: incoming.headers, at: Date.now() };
+      request = {
+        ...format.read(body, incoming.headers),
+        body,
+        raw,
+        model: body.model,
+        headers: incoming.headers,
+        at: Date.now(),
+      };
     } catch (error) {
       ledger.violations.push(error.message);
       return sendError(response, { status: 400, error: { message: error.message } });
     }
+    if (tokensOf(raw) > window) {
+      ledger.overflows++;
+      return sendError(response, { status: 400, error: format.overflow(tokensOf(raw), window) });
+    }
+    request.isSummary = request.notes.at(-1)?.startsWith('Your context is nearly full') ?? false;
     if (keepRequests) {
       request.attempt = (attempts.get(raw) ?? 0) + 1;
       attempts.set(raw, request.attempt);
@@ -42,7 +57,7 @@ export async function startModelServer(respond, { keepRequests = true } = {}) {
     ledger.inputTokens += reply.inputTokens;
     ledger.outputTokens += reply.outputTokens;
     if (reply.delayMs) await sleep(reply.delayMs);
-    return stream(response, format.write(reply), reply);
+    return stream(response, format.write(reply, request.body), reply);
   }
 
   const server = createServer({ keepAliveTimeout: 60_000 }, (incoming, response) => {
@@ -62,6 +77,8 @@ export async function startModelServer(respond, { keepRequests = true } = {}) {
   });
 }
 
+const tokensOf = (raw) => Math.ceil(raw.length / 4);
+
 function complete(given, { turn, raw }) {
   const { text = [], calls = [], ...rest } = typeof given === 'string' ? { text: given } : given;
   const deltas = [text].flat();
@@ -72,7 +89,7 @@ function complete(given, { turn, raw }) {
       name,
       json: typeof input === 'string' ? input : JSON.stringify(input),
     })),
-    inputTokens: Math.ceil(raw.length / 4),
+    inputTokens: tokensOf(raw),
     outputTokens: deltas.length + calls.length,
     ...rest,
   };

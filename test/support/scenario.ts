@@ -19,8 +19,8 @@ export function folderWith(files = {}) {
 }
 
 /** A model server that fails the test if it gets an invalid request. */
-export async function serverFor(respond) {
-  const server = await startModelServer(respond);
+export async function serverFor(respond, options) {
+  const server = await startModelServer(respond, options);
   onTestFinished(() => {
     server.close();
     expect(server.violations).toEqual([]);
@@ -29,8 +29,8 @@ export async function serverFor(respond) {
 }
 
 /** A real engine in a scratch project, with nothing of this machine's environment but PATH. */
-export async function stage(respond, { files, env, ...options } = {}) {
-  const server = await serverFor(respond);
+export async function stage(respond, { files, env, window, ...options } = {}) {
+  const server = await serverFor(respond, { window });
   const cwd = options.cwd ?? folderWith(files);
   const engine = await createEngine({
     model: 'openai-compatible/m',
@@ -66,9 +66,12 @@ export async function collect(events) {
 }
 
 export const delegate = (prompt, subagent_type) => ['Agent', { prompt, subagent_type }];
+export const background = (prompt, subagent_type) => ['Agent', { prompt, subagent_type, run_in_background: true }];
 export const fan = (count, prefix = 'child', type = undefined) =>
   Array.from({ length: count }, (_, index) => delegate(`${prefix} ${index}`, type));
 export const BUSYWORK = ['TodoWrite', { todos: [] }];
+/** A report without the line that the engine adds to it. */
+export const bare = (report) => report.replace(/\n\n\[Subagent [^\n]*\]$/, '');
 /** A reply that never comes. */
 export const SILENCE = () => {};
 
@@ -93,6 +96,27 @@ export const bash = (command) => ['Bash', { command }];
 export const write = (file_path, content = 'x') => ['Write', { file_path, content }];
 export const read = (file_path) => ['Read', { file_path }];
 
+/**
+ * Replies by the first line of the task, and then by turn. A reply may be a list of calls, or a function of the request.
+ * After its last reply, a task answers "done".
+ */
+export const script = (repliesByTask) => async (request) => {
+  const given = repliesByTask[request.task.split('\n')[0]]?.[request.turn] ?? 'done';
+  const reply = typeof given === 'function' && given !== SILENCE ? await given(request) : given;
+  return Array.isArray(reply) ? { calls: reply } : reply;
+};
+
+/** The requests that one task made. */
+export const requestsOf = ({ requests }, name) => requests.filter(({ task }) => task.split('\n')[0] === name);
+
+/** Resolves to the first event from now on that has these fields. */
+export async function eventOf(run, fields) {
+  for await (const event of run.events([fields.type])) {
+    if (Object.entries(fields).every(([name, value]) => event[name] === value)) return event;
+  }
+  throw new Error(`The run ended without ${JSON.stringify(fields)}`);
+}
+
 /** Each task makes its calls in its first turn, and then answers. `got(task)` is the results of those calls. */
 export async function playCalls(callsByTask, options) {
   const nameOf = (task) => task.split('\n')[0];
@@ -102,6 +126,7 @@ export async function playCalls(callsByTask, options) {
   );
   return {
     ...scene,
-    got: (name) => scene.server.requests.find(({ task, turn }) => nameOf(task) === name && turn === 1).results,
+    got: (name) =>
+      scene.server.requests.find(({ task, turn }) => nameOf(task) === name && turn === 1).results.map(bare),
   };
 }

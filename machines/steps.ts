@@ -1,0 +1,115 @@
+// What happens to an agent's context, in the form in which it is journalled; and how a context is rebuilt from that.
+import { type Context, type Cut, createContext, withCut, withExchange, withSummary } from './context.ts';
+import { callsOf, type Reply, type ToolResult, textOf } from './conversation.ts';
+import type { Ending } from './ending.ts';
+
+/** A file's path, and the version of it that the agent has seen. */
+export type SeenFile = [path: string, version: string];
+
+/** `call` is a position among the calls of the last reply, since some servers repeat ids. */
+export interface CallResult {
+  call: number;
+  text: string;
+  isError: boolean;
+  seen?: SeenFile;
+}
+
+/** The steps that the actor takes. */
+export type ActorStep =
+  /** The last reply and its results, if any, join the context with these notes. */
+  | { type: 'exchange'; notes: string[] }
+  | ({ type: 'cut' } & Cut)
+  | { type: 'compacted'; summary: string; upTo: number };
+
+export type Step =
+  | ActorStep
+  | { type: 'reply'; reply: Reply; isWrapUp?: boolean }
+  /** Written before a call can change anything. */
+  | { type: 'effect'; call: number }
+  | ({ type: 'result' } & CallResult)
+  | { type: 'ended'; ending: Ending }
+  /** It had ended, and a message starts it again. */
+  | { type: 'continued' };
+
+/** A reply that has not been answered yet. */
+export interface Pending {
+  reply: Reply;
+  isWrapUp: boolean;
+  results: Map<number, ToolResult>;
+  /** The calls that may have changed something. */
+  begun: Set<number>;
+  /** What has become of the agent since the reply. */
+  since?: 'ended' | 'continued';
+}
+
+export interface Recollection {
+  context: Context;
+  pending: Pending | undefined;
+  seenFiles: Map<string, string>;
+}
+
+const BEFORE_FORK = 'I am handing a part of this to a fork of myself.';
+
+/** `origin` is where a fork's parent stood. */
+export function recollect(
+  task: string,
+  preambleCharacters: number,
+  steps: Step[],
+  origin?: Recollection,
+): Recollection {
+  const state: Recollection = {
+    context: origin ? forkOf(origin, task) : createContext(task, preambleCharacters),
+    pending: undefined,
+    seenFiles: new Map(origin?.seenFiles),
+  };
+  for (const step of steps) take(state, step);
+  return state;
+}
+
+/** It starts with the parent's last request, byte for byte. The calls are left out, or each of 100 forks would get all 100. */
+function forkOf({ context, pending }: Recollection, task: string): Context {
+  const { parts, tokens } = (pending as Pending).reply;
+  const text = textOf(parts).trim() || BEFORE_FORK;
+  const reply: Reply = { parts: [{ type: 'text', text }], stop: 'finished', tokens: { ...tokens, outputTokens: 0 } };
+  return { ...withExchange(context, reply, [], [task]), task, head: 1, notes: [] };
+}
+
+function take(state: Recollection, step: Step): void {
+  const { context, pending } = state;
+  switch (step.type) {
+    case 'reply':
+      state.pending = { reply: step.reply, isWrapUp: step.isWrapUp ?? false, results: new Map(), begun: new Set() };
+      break;
+    case 'effect':
+      pending?.begun.add(step.call);
+      break;
+    case 'result': {
+      const callId = callsOf(pending?.reply.parts ?? [])[step.call]?.id ?? '';
+      pending?.results.set(step.call, { callId, text: step.text, isError: step.isError });
+      if (step.seen) state.seenFiles.set(...step.seen);
+      break;
+    }
+    case 'exchange': {
+      const results = [...(pending?.results ?? [])].sort(([a], [b]) => a - b).map(([, result]) => result);
+      state.context = withExchange(context, pending?.reply, results, step.notes);
+      state.pending = undefined;
+      break;
+    }
+    case 'cut':
+      state.context = withCut(context, step);
+      break;
+    case 'compacted':
+      state.context = withSummary(context, step.summary, step.upTo);
+      break;
+    case 'ended':
+      if (pending) pending.since ??= 'ended';
+      // Such a reply would only fail the agent again, so it is asked for anew.
+      if (step.ending.status === 'failed' && ['refusal', 'context'].includes(step.ending.reason))
+        state.pending = undefined;
+      state.context = { ...context, streak: step.ending.status === 'failed' ? undefined : context.streak };
+      break;
+    case 'continued':
+      if (pending) pending.since = 'continued';
+      break;
+  }
+}

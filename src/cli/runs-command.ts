@@ -1,0 +1,132 @@
+// `troupe runs`, `troupe show` and `troupe stats`.
+import {
+  type AgentResult,
+  describeEnding,
+  labelOf,
+  openRuns,
+  type Passage,
+  type RecordedRun,
+  type RunSummary,
+  type Stats,
+  TroupeError,
+  totalTokens,
+} from '../index.ts';
+import type { CommandLine } from './flags.ts';
+import { resultText } from './report.ts';
+import { formatDuration, formatTokens, harmless, inTreeOrder, oneLine, plural, table } from './terminal-text.ts';
+
+const SHORT_ID = 8;
+
+export function runsCommand([action = 'list', ...ids]: string[], line: CommandLine): number {
+  if (action === 'prune') return prune(ids, line);
+  if (action !== 'list' || ids.length > 0) throw usage('runs [list | prune [ID...]]');
+  const runs = openRuns().list();
+  const rows = runs.map(({ runId, status, startedAt, agents, usage, durationMs, title, simulated }) => [
+    process.stdout.isTTY ? runId.slice(0, SHORT_ID) : runId,
+    new Date(startedAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' }),
+    status,
+    agents ?? '',
+    usage ? formatTokens(totalTokens(usage)) : '',
+    durationMs === null ? '' : formatDuration(durationMs),
+    `${simulated ? '[simulated] ' : ''}${title}`,
+  ]);
+  const head = ['ID', 'STARTED', 'STATUS', 'AGENTS', 'TOKENS', 'TIME', 'TASK'];
+  return print(line, { runs }, runs.length > 0 ? table(head, rows, [3, 4, 5]) : 'No runs are recorded.');
+}
+
+export function showCommand([id, agentId, ...rest]: string[], line: CommandLine): number {
+  if (id === undefined || rest.length > 0) throw usage('show ID [AGENT], where ID may be "last"');
+  const run = openRuns().get(id);
+  if (agentId === undefined)
+    return print(line, { ...run.result, state: run.summary.status, task: run.task }, describeRun(run));
+  const shown = run.agent(agentId);
+  const ending = isAtWork(shown.agent, run.summary) ? 'is still at work' : describeEnding(shown.agent);
+  const origin = `${labelOf(shown.agent)} ${ending}`;
+  return print(line, shown, [...shown.transcript.map(describePassage), `── ${origin}`].join('\n\n'));
+}
+
+export function statsCommand(ids: string[], line: CommandLine): number {
+  const stats = openRuns().stats(ids, (why) => process.stderr.write(`warning: ${oneLine(why)}\n`));
+  const tableOf = (name: string, tokens: string, rows: Stats['agents']): string =>
+    table(
+      [name, 'CALLS', 'SUCCESS', 'MEAN TIME', 'TOTAL TIME', tokens],
+      rows.map((row) => [
+        row.name,
+        row.calls,
+        `${Math.floor(row.successRate * 100)}%`,
+        formatDuration(row.meanMs),
+        formatDuration(row.totalMs),
+        formatTokens(row.tokens),
+      ]),
+      [1, 2, 3, 4, 5],
+    );
+  const tables = [
+    tableOf('AGENT', 'TOKENS', stats.agents),
+    tableOf('TOOL', 'RESULT TOKENS', stats.tools),
+    `From ${plural(stats.runs, 'run')}.`,
+  ];
+  return print(line, stats, stats.runs > 0 ? tables.join('\n\n') : 'No runs are recorded.');
+}
+
+/** Unless they are named, or `--all` is given, runs that could still be resumed stay. */
+function prune(ids: string[], line: CommandLine): number {
+  const store = openRuns();
+  const { all, olderThanMs = 0 } = line.extras;
+  const isSpent = ({ status, startedAt }: RunSummary): boolean =>
+    (all ? status !== 'running' : status === 'completed') && startedAt <= Date.now() - olderThanMs;
+  const removed = ids.length > 0 ? ids : store.list().flatMap((run) => (isSpent(run) ? run.runId : []));
+  for (const id of removed) store.remove(id);
+  const kept = store.list();
+  const hint =
+    !all && kept.some(({ status }) => status !== 'completed' && status !== 'running')
+      ? ' Add --all to remove unfinished runs too.'
+      : '';
+  return print(
+    line,
+    { removed, kept: kept.length },
+    `Removed ${plural(removed.length, 'run')}, and kept ${kept.length}.${hint}`,
+  );
+}
+
+function describeRun({ summary, task, result }: RecordedRun): string {
+  const { runId, status, cwd, simulated } = summary;
+  const rows = result.agents
+    .toSorted((a, b) => inTreeOrder(a.id, b.id))
+    .map((agent) => [
+      isAtWork(agent, summary) ? 'running' : [agent.status, ...('reason' in agent ? [agent.reason] : [])].join(': '),
+      agent.turns,
+      formatTokens(totalTokens(agent.usage)),
+      formatDuration(agent.workMs),
+      `${'  '.repeat(agent.depth)}${labelOf(agent)}`,
+    ]);
+  const ending = status === 'running' ? 'is running' : describeEnding(result).replace(/\.$/, '');
+  return [
+    `The ${simulated ? 'simulated ' : ''}run ${runId}, in ${cwd}, ${ending}.`,
+    `── task\n${task}`,
+    table(['STATUS', 'TURNS', 'TOKENS', 'WORK', 'AGENT'], rows, [1, 2, 3]),
+    resultText(result) && `── ${result.status === 'completed' ? 'result' : 'so far'}\n${resultText(result)}`,
+    status !== 'completed' && status !== 'running' && `To go on: troupe resume ${runId.slice(0, SHORT_ID)}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function isAtWork(agent: AgentResult, { status }: RunSummary): boolean {
+  return status === 'running' && agent.status === 'cancelled' && agent.reason === 'interrupted';
+}
+
+function describePassage(passage: Passage): string {
+  if (passage.type === 'call') return `── call ${passage.tool}\n${JSON.stringify(passage.input)}`;
+  const heading =
+    passage.type === 'result' ? `${passage.isError ? 'error' : 'result'} of ${passage.tool}` : passage.type;
+  return `── ${heading}\n${passage.text.trimEnd()}`;
+}
+
+function print({ extras, options }: CommandLine, data: unknown, text: string): number {
+  process.stdout.write(`${harmless(extras.json || options.outputFormat === 'json' ? JSON.stringify(data) : text)}\n`);
+  return 0;
+}
+
+function usage(words: string): TroupeError {
+  return new TroupeError('INVALID_OPTION', `Usage: troupe ${words}`);
+}

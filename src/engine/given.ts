@@ -1,0 +1,76 @@
+// What a run is given, what of that goes into its journal, and what a resumed run makes of it.
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type $ZodType, toJSONSchema } from 'zod/v4/core';
+import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
+import { messageOf } from '../../machines/text.ts';
+import { MAIN_AGENT } from '../definitions/built-in.ts';
+import type { AgentDefinition } from '../definitions/definition.ts';
+import { parseTable, readText } from '../definitions/formats.ts';
+import type { Workspace } from '../definitions/workspace.ts';
+import { TroupeError } from '../errors.ts';
+import type { Chronicle } from '../journal/chronicle.ts';
+import type { Given } from '../journal/entries.ts';
+import { type EngineOptions, type RunSettings, runSettingsIn } from '../options.ts';
+
+/** Never the environment, providers, hooks or servers, which can hold credentials. */
+const RECORDED = [
+  'maxConcurrent',
+  'maxThreads',
+  'idleTimeoutMs',
+  'threadTimeoutMs',
+  'threadHeapMb',
+  'agentFiles',
+  'mcpConfig',
+  'pluginDirs',
+] as const;
+
+export function givenOf(options: EngineOptions, settings: RunSettings, workspace: Workspace): Given {
+  const { agents = {}, policy, trust } = options;
+  const withheld = Object.keys(agents).filter((name) => {
+    const { hooks, mcpServers, remote } = workspace.lookUp(name) ?? {};
+    return hooks || mcpServers || remote;
+  });
+  const engine = {
+    ...Object.fromEntries(RECORDED.map((name) => [name, options[name]])),
+    ...(typeof policy === 'string' && { policy }),
+    // Trust for one run is bound to what the project asked for then, like stored trust.
+    ...(trust && { trust: workspace.trust.granted }),
+    agents: Object.fromEntries(Object.entries(agents).filter(([name]) => !withheld.includes(name))),
+  };
+  return { settings: runSettingsIn(settings), engine, withheld };
+}
+
+/** The root's definition. Throws if this engine is not one in which the run can go on. */
+export function rootToResume(
+  { header, root, given }: Chronicle,
+  workspace: Workspace,
+  options: EngineOptions,
+): AgentDefinition {
+  if (header.cwd !== workspace.site.cwd && existsSync(header.cwd)) {
+    throw new TroupeError('INVALID_OPTION', `cwd must be the run's own folder, ${header.cwd}.`, 'cwd');
+  }
+  const missing = given.withheld.filter((name) => !options.agents?.[name]);
+  if (missing.length > 0) {
+    const message = `agents must give "${missing.join('", "')}" again. A definition that can hold credentials is not journalled.`;
+    throw new TroupeError('INVALID_OPTION', message, 'agents');
+  }
+  return root === undefined ? MAIN_AGENT : workspace.require(root);
+}
+
+/** From a zod schema, a JSON Schema, its text, or the path of its file. */
+export function jsonSchemaOf(
+  zod: $ZodType | undefined,
+  given: RunSettings['jsonSchema'],
+  cwd: string,
+): JsonObject | undefined {
+  if (zod) return toJSONSchema(zod, { io: 'input', unrepresentable: 'any' }) as JsonObject;
+  if (given === undefined || isJsonObject(given)) return given;
+  const isInline = given.trimStart().startsWith('{');
+  try {
+    return isInline ? JSON.parse(given) : parseTable(readText(resolve(cwd, given)), given);
+  } catch (error) {
+    const message = `jsonSchema ${isInline ? 'is not valid JSON' : `${given} cannot be read`}: ${messageOf(error)}`;
+    throw new TroupeError('INVALID_OPTION', message, 'jsonSchema');
+  }
+}

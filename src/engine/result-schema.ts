@@ -1,0 +1,88 @@
+import { createRequire } from 'node:module';
+import { runInNewContext } from 'node:vm';
+import type { ValidateFunction } from 'ajv';
+import { type $ZodType, safeParseAsync } from 'zod/v4/core';
+import { IN_ENGLISH } from '../../actors/tool.ts';
+import type { JsonObject } from '../../machines/conversation.ts';
+import { messageOf } from '../../machines/text.ts';
+import { TroupeError } from '../errors.ts';
+import { parseJson } from '../gateway/wire.ts';
+
+export type Checked = { output: unknown } | { fault: string };
+export type Check = (value: unknown) => Promise<Checked>;
+
+const MAX_SCHEMA_CHARACTERS = 100_000;
+const MAX_FAULTS = 10;
+const CHECK_MS = 1000;
+const MAX_CACHED = 100;
+/** Siblings mostly share a schema, and compiling one takes milliseconds. */
+const compiled = new Map<string, ValidateFunction>();
+/** Ajv loads on first use. */
+const load = createRequire(import.meta.url);
+
+/**
+ * It goes with the task, and the answer comes as text. A tool would change the prefix that siblings and forks share,
+ * and the newest models cannot be forced to call one.
+ */
+export function schemaInstruction(schema: JsonObject): string {
+  return `Your final answer must be one JSON value and nothing else. It must fit this JSON Schema:\n${JSON.stringify(schema)}`;
+}
+
+/** Takes the whole answer as JSON; failing that, its last code block, or what lies between its outermost brackets. */
+export async function checkAnswer(text: string, check: Check): Promise<Checked> {
+  const answer = text.replace(/^\s*<think>[\s\S]*?<\/think>/, '');
+  const between = (open: string, close: string): string =>
+    answer.slice(answer.indexOf(open), answer.lastIndexOf(close) + 1);
+  const block = answer.split(/^\s*```\w*\s*$/m).at(-2) ?? '';
+  const values = [answer, block, between('{', '}'), between('[', ']')]
+    .map(parseJson)
+    .filter((value) => value !== undefined);
+  let first: Checked | undefined;
+  for (const value of parseJson(answer) === undefined ? values : values.slice(0, 1)) {
+    const checked = await check(value).catch((error) => ({ fault: messageOf(error) }));
+    if ('output' in checked) return checked;
+    first ??= checked;
+  }
+  return first ?? { fault: 'it is not valid JSON' };
+}
+
+/** Throws a `TroupeError` that starts with `name` if the schema itself is wrong. */
+export function schemaCheck(schema: JsonObject, name: string): Check {
+  const validate = compile(schema, name);
+  return async (value) => {
+    // A model writes the schema, and one of its patterns could hold up the host for ever.
+    if (runInNewContext('validate(value)', { validate, value }, { timeout: CHECK_MS })) return { output: value };
+    const faults = (validate.errors ?? []).map(({ instancePath, message, params }) =>
+      [instancePath || 'it', message, params.additionalProperty, params.allowedValues?.join(', ')]
+        .filter(Boolean)
+        .join(' '),
+    );
+    return { fault: faults.slice(0, MAX_FAULTS).join('; ') };
+  };
+}
+
+export function zodCheck(schema: $ZodType): Check {
+  return async (value) => {
+    const { data, error } = await safeParseAsync(schema, value, IN_ENGLISH);
+    const faults = error?.issues
+      .slice(0, MAX_FAULTS)
+      .map(({ path, message }) => `${path.join('.') || 'it'}: ${message}`);
+    return faults ? { fault: faults.join('; ') } : { output: data };
+  };
+}
+
+function compile({ $schema, $async: _, ...schema }: JsonObject, name: string): ValidateFunction {
+  const key = JSON.stringify([$schema, schema]);
+  try {
+    if (key.length > MAX_SCHEMA_CHARACTERS) throw new Error(`it is over ${MAX_SCHEMA_CHARACTERS} characters`);
+    const Ajv: typeof import('ajv').Ajv = load(/draft-0\d/.test(String($schema)) ? 'ajv' : 'ajv/dist/2020.js');
+    const validate =
+      compiled.get(key) ??
+      new Ajv({ allErrors: true, strict: false, validateFormats: false, logger: false }).compile(schema);
+    if (compiled.size >= MAX_CACHED) compiled.clear();
+    compiled.set(key, validate);
+    return validate;
+  } catch (error) {
+    throw new TroupeError('INVALID_OPTION', `${name} is not a usable JSON Schema: ${messageOf(error)}.`, name);
+  }
+}

@@ -1,0 +1,94 @@
+import { resolve } from 'node:path';
+import { MAIN_AGENT } from '../definitions/built-in.ts';
+import type { AgentDefinition } from '../definitions/definition.ts';
+import { combine } from '../definitions/settings-files.ts';
+import { TroupeError } from '../errors.ts';
+import { type Given, JOURNAL_VERSION } from '../journal/entries.ts';
+import type { JournalOptions } from '../journal/file-journal.ts';
+import { findRun } from '../journal/listing.ts';
+import { type EngineOptions, type RunOptions, type RunSettings, runSettingsIn, type Settings } from '../options.ts';
+import { Casting } from './casting.ts';
+import { givenOf, jsonSchemaOf, rootToResume } from './given.ts';
+import { openingOf } from './opening.ts';
+import { earlierRecords, newRecords } from './records.ts';
+import { schemaCheck, zodCheck } from './result-schema.ts';
+import { RunLog, type RunTerms } from './run.ts';
+import type { Stage } from './stage.ts';
+
+const TITLE_CHARACTERS = 200;
+
+/** Opens one run, new or resumed. All that can be wrong with it is found before anything is written. */
+export class Starter {
+  readonly #stage: Omit<Stage, 'tell'>;
+  readonly #options: EngineOptions;
+  readonly #engineSettings: Settings;
+  readonly #journalDir: string | undefined;
+  readonly #journalOptions: JournalOptions;
+  #log: RunLog | undefined;
+
+  constructor(
+    stage: Omit<Stage, 'tell'>,
+    options: EngineOptions,
+    settings: Settings,
+    onFault: JournalOptions['onFault'],
+  ) {
+    this.#stage = stage;
+    this.#options = options;
+    this.#engineSettings = settings;
+    this.#journalDir = options.journalDir && resolve(options.journalDir);
+    this.#journalOptions = { redact: stage.gateway.secrets.redact, onFault };
+  }
+
+  begin(asked: string, own: RunOptions): RunLog {
+    const workspace = this.#stage.workspace.refresh();
+    const { definition, task } = openingOf(asked, own.agent ?? this.#engineSettings.agent, workspace);
+    const { terms, given } = this.#termsOf(definition, {}, own);
+    const log = new RunLog(this.#stage, newRecords(this.#journalDir, this.#journalOptions), terms);
+    const { simulated } = terms.casting.root.model;
+    const title = this.#journalOptions.redact(task).slice(0, TITLE_CHARACTERS).toWellFormed();
+    log.record({ type: 'run', version: JOURNAL_VERSION, id: log.id, cwd: workspace.site.cwd, title, simulated });
+    log.record({ type: 'begun', task, root: definition === MAIN_AGENT ? undefined : definition.name, given });
+    log.journal.flush();
+    this.#log = log;
+    return log;
+  }
+
+  resume(id: string, own: RunOptions): RunLog {
+    if (!this.#journalDir)
+      throw new TroupeError('INVALID_OPTION', 'journalDir must be set to resume a run.', 'journalDir');
+    const workspace = this.#stage.workspace.refresh();
+    const folder = findRun(this.#journalDir, id, workspace.site.cwd);
+    const [records, { terms, given }] = earlierRecords(folder, this.#journalOptions, (chronicle) => {
+      const found = this.#termsOf(rootToResume(chronicle, workspace, this.#options), chronicle.given.settings, own);
+      if (found.terms.casting.root.model.simulated === chronicle.header.simulated) return found;
+      throw new TroupeError('INVALID_OPTION', 'model cannot change between sim and a real one within a run.', 'model');
+    });
+    this.#log = new RunLog(this.#stage, records, terms);
+    this.#log.record({ type: 'resumed', given });
+    return this.#log;
+  }
+
+  /** Weakest first: settings files, what the run was given before, the engine's options, and the run's own. */
+  #termsOf(
+    root: AgentDefinition,
+    before: RunSettings,
+    { schema, ...own }: RunOptions,
+  ): { terms: RunTerms; given: Given } {
+    const workspace = this.#stage.workspace.current;
+    const explicit = combine(combine(before, runSettingsIn(this.#options)), own);
+    const settings = combine(this.#engineSettings, runSettingsIn(explicit));
+    // A limit from a settings file does not lift the one in the root's definition. One that is given here does.
+    if (settings.maxTurns && !explicit.maxTurns)
+      settings.maxTurns = Math.min(settings.maxTurns, root.maxTurns ?? Infinity);
+    const jsonSchema = jsonSchemaOf(schema, settings.jsonSchema, workspace.site.cwd);
+    if (jsonSchema && !schema) schemaCheck(jsonSchema, 'jsonSchema');
+    // Deferred, because the root is cast before anyone can have subscribed.
+    const casting = new Casting(this.#stage, settings, root, (message) =>
+      queueMicrotask(() => this.#log?.warn(message)),
+    );
+    return {
+      terms: { settings, casting, jsonSchema, zodCheck: schema && zodCheck(schema), approve: this.#options.approve },
+      given: givenOf(this.#options, { ...explicit, model: settings.model, jsonSchema }, workspace),
+    };
+  }
+}

@@ -1,0 +1,150 @@
+import { portable } from '../../machines/conversation.ts';
+import type { ModelFailure, TurnRequest } from '../../machines/protocol.ts';
+import { totalTokens } from '../../machines/usage.ts';
+import type { CallObserver, CallOutcome, Conversation, Model, ModelCall } from '../gateway/model.ts';
+import { overflowIn } from '../gateway/model-error.ts';
+import type { Seat } from './seat.ts';
+
+export interface Grant {
+  wrapUp: boolean;
+  outputTokens: number | undefined;
+}
+
+/** A reply that is in the journal, a summary, or why there is neither. */
+export type TurnOutcome = (CallOutcome & { type: 'replied'; isSummary: boolean }) | ModelFailure | undefined;
+
+const PAST_WINDOW: ModelFailure = {
+  failure: { reason: 'context', error: "The reply ran past the model's context window." },
+  overflow: {},
+};
+const OUTCOME_UNKNOWN: ModelFailure = {
+  failure: {
+    reason: 'remote',
+    error: 'The run was interrupted after the task was sent. Its outcome is unknown, and it was not sent again.',
+  },
+};
+
+/** One agent's model calls. A call that has been asked for goes on if the actor dies, since its reply is paid for. */
+export class Turns {
+  readonly #seat: Seat;
+  #current: { conversation: Conversation; offersPaging: boolean } | undefined;
+  /** What the actor has asked for, until it is granted. */
+  #request: (TurnRequest & { isDeferred?: boolean; finish(): void }) | undefined;
+  #over: Promise<void> | undefined;
+  #hasReplied = false;
+
+  constructor(seat: Seat) {
+    this.#seat = seat;
+  }
+
+  ask(request: TurnRequest): void {
+    const { stage, key: agent, log } = this.#seat;
+    this.#over = new Promise((finish) => {
+      this.#request = { ...request, finish };
+    });
+    stage.tell({ type: 'ask-turn', agent, inputTokens: request.inputTokens, isSummary: Boolean(request.summary) });
+    if (!this.#request) return;
+    this.#request.isDeferred = true;
+    log.enter('waitingForTurn');
+    this.#seat.post({ type: 'turn-deferred' });
+  }
+
+  /** Resolves when no call is asked for or out. The next one starts a conversation from the journal. */
+  async forgetActor(): Promise<void> {
+    await Promise.race([this.#over, this.#seat.stopped()]);
+    this.#current = undefined;
+  }
+
+  /** Only a grant leads here, so no actor can go round a budget. */
+  async take(grant: Grant): Promise<TurnOutcome> {
+    const request = this.#request;
+    this.#request = undefined;
+    if (!request || this.#seat.signal.aborted) return undefined;
+    if (request.isDeferred) this.#seat.post({ type: 'turn-granted' });
+    try {
+      return await this.#call(request, grant);
+    } finally {
+      request.finish();
+    }
+  }
+
+  async #call(request: TurnRequest, grant: Grant): Promise<TurnOutcome> {
+    const { stage, key: agent, log, run, role, signal, outputs } = this.#seat;
+    const { summary } = request;
+    if (role.definition.remote && !this.#markRemoteTask()) return OUTCOME_UNKNOWN;
+    const { conversation, messages } = this.#conversationFor(request);
+    const limit = grant.outputTokens ?? role.outputTokens;
+    const call: ModelCall = {
+      messages,
+      turn: log.dossier.replies + 1,
+      toolsOff: summary?.toolsOff ?? grant.wrapUp,
+      outputTokens: summary ? Math.min(summary.outputTokens, limit ?? role.budget.replyTokens) : limit,
+      signal,
+    };
+    log.callStarted(Boolean(summary));
+    // What the model is about to see must not be forgotten.
+    if (!run.journal.flush()) return undefined;
+    const outcome = await conversation.call(call, this.#observer());
+    const reply = outcome.type === 'replied' && outcome.reply.stop !== 'context-limit' ? outcome.reply : undefined;
+    log.callEnded(outcome.tokens, reply, grant.wrapUp);
+    stage.tell({ type: 'spent', agent, tokens: totalTokens(outcome.tokens), returnsTurn: !reply && !summary });
+    this.#hasReplied ||= outcome.type === 'replied';
+    if (outcome.type === 'replied') return reply ? { ...outcome, isSummary: Boolean(summary) } : PAST_WINDOW;
+    if (outcome.type === 'aborted') return undefined;
+    const overflow = outcome.failure.reason === 'context' ? overflowIn(outcome.failure.error) : undefined;
+    outputs.window = Math.min(outputs.window, overflow?.window ?? Infinity);
+    return { failure: outcome.failure, overflow };
+  }
+
+  /** A remote agent acts on the world, so its task is a side effect. False if it may have been sent before. */
+  #markRemoteTask(): boolean {
+    const { log, run, id } = this.#seat;
+    const last = run.journal.entriesOf(id).findLast(({ type }) => type === 'effect' || type === 'reply');
+    log.record({ type: 'effect', call: 0 });
+    return last?.type !== 'effect';
+  }
+
+  #conversationFor({
+    messages,
+    isNewContext,
+  }: TurnRequest): Pick<ModelCall, 'messages'> & { conversation: Conversation } {
+    const seat = this.#seat;
+    const { offersPaging } = seat;
+    if (!isNewContext && this.#current?.offersPaging === offersPaging) return { ...this.#current, messages };
+    const model = this.#model();
+    const history = isNewContext ? messages : seat.recall().context.messages;
+    const isForeign = [...seat.log.dossier.models].some((name) => providerOf(name) !== providerOf(model.name));
+    this.#current = { conversation: model.open(seat.preamble, seat.role.tuning), offersPaging };
+    return { ...this.#current, messages: isForeign ? history.map(portable) : history };
+  }
+
+  /** Once a model has answered, there is no more falling back to another. */
+  #model(): Model {
+    const { role, stage, log } = this.#seat;
+    return this.#hasReplied && !role.definition.remote ? stage.gateway.model(log.dossier.facts.model) : role.model;
+  }
+
+  #observer(): CallObserver {
+    const { stage, key: agent, log, run } = this.#seat;
+    const throttled = (waiting: boolean): void => stage.tell({ type: 'throttled', agent, waiting });
+    return {
+      onText: log.streamed,
+      onRetry: (failure, delayMs): void => {
+        log.retrying(failure, delayMs);
+        throttled(failure.reason === 'rate-limit');
+      },
+      onFallback: (warning, model): void => {
+        run.warn(warning);
+        log.dossier.facts.model = model;
+      },
+      onResume: (): void => {
+        log.retried();
+        throttled(false);
+      },
+    };
+  }
+}
+
+function providerOf(model: string): string | undefined {
+  return model.split('/')[0];
+}

@@ -1,0 +1,193 @@
+import { textOf } from '../../machines/conversation.ts';
+import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import { type AgentFacts, type AgentResult, usageOf } from '../engine/results.ts';
+import type { AgentEntry, AgentEntryBody, Ended, Errand } from './entries.ts';
+
+type Body<Type> = Extract<AgentEntryBody, { type: Type }>;
+
+/** A child's result, until its parent's model has had it. */
+export interface Report {
+  child: Dossier;
+  result: AgentResult;
+}
+
+/** What one agent's entries add up to, apart from its context. It is the same whether they are written or read back. */
+export class Dossier {
+  readonly facts: AgentFacts;
+  readonly task: string;
+  readonly errand: Errand | undefined;
+  readonly parent: Dossier | undefined;
+  readonly children: Dossier[] = [];
+  /** The child that each of its calls started or continued. */
+  readonly byCall = new Map<string, Dossier>();
+  /** Those that wrote its history, which for a fork includes its parent's. */
+  readonly models: Set<string>;
+  readonly unreadMessages = new Map<string, string>();
+  readonly unreadReports = new Map<string, Report>();
+  /** Of every message, read or not. */
+  readonly messageIds = new Set<string>();
+  opening: Body<'opened'> | undefined;
+  /** Undefined while it is at work, and after its process died. */
+  result: AgentResult | undefined;
+  entries = 0;
+  replies = 0;
+  /** The turns that it had taken when it was last continued. */
+  earlierTurns = 0;
+  inBackground: boolean;
+  hasSavedOutputs: boolean;
+  startedAt: number | null = null;
+  endedAt: number | null = null;
+  readonly #changedFiles = new Set<string>();
+  #said: string[] = [];
+  #times = { workMs: 0, queuedMs: 0 };
+  #continuations = 0;
+  #isCutShort = false;
+
+  constructor(id: string, { facts, errand }: Body<'accepted'>, task: string, parent: Dossier | undefined) {
+    const origin = errand?.isFork ? parent : undefined;
+    this.facts = { id, ...facts, threadId: null, turns: 0, usage: usageOf(NO_TOKENS) };
+    this.task = task;
+    this.errand = errand;
+    this.parent = parent;
+    this.inBackground = errand?.inBackground ?? false;
+    this.models = new Set(origin?.models);
+    this.hasSavedOutputs = origin?.hasSavedOutputs ?? false;
+    parent?.children.push(this);
+    if (errand) parent?.byCall.set(errand.call, this);
+  }
+
+  /** The task, with what the engine added to it. */
+  get brief(): string {
+    return [this.task, this.opening?.addition].filter(Boolean).join('\n\n');
+  }
+
+  /** The types of the agents from the root down to this one. */
+  get ancestry(): string[] {
+    return [...(this.parent?.ancestry ?? []), this.facts.type];
+  }
+
+  get reportId(): string {
+    return `${this.facts.id}#${this.#continuations}`;
+  }
+
+  /** Its parent still expects it to finish. */
+  get isUnfinished(): boolean {
+    return this.errand !== undefined && (!this.result || this.#isCutShort);
+  }
+
+  get outcome(): AgentResult {
+    const ending = { status: 'cancelled', reason: 'interrupted' } as const;
+    return this.result ?? this.#resultOf({ ending, turns: this.facts.turns, workMs: 0, queuedMs: 0 });
+  }
+
+  /** Parents first. */
+  resultsBelow(): AgentResult[] {
+    return this.children.flatMap((child) => [child.outcome, ...child.resultsBelow()]);
+  }
+
+  apply(entry: AgentEntry & { at: number }): void {
+    this.entries++;
+    switch (entry.type) {
+      case 'opened':
+        this.opening = entry;
+        break;
+      case 'started':
+        this.facts.threadId = entry.threadId;
+        this.startedAt ??= entry.at;
+        break;
+      case 'reply':
+        this.facts.turns = ++this.replies;
+        this.facts.model = entry.model;
+        this.models.add(entry.model);
+        this.#spend(entry.tokens, textOf(entry.reply.parts));
+        break;
+      case 'spent':
+        this.#spend(entry.tokens, entry.text);
+        break;
+      case 'result':
+      case 'exchange':
+        for (const id of entry.read ?? []) if (!this.unreadReports.delete(id)) this.unreadMessages.delete(id);
+        break;
+      case 'changed':
+        this.#changedFiles.add(entry.path);
+        break;
+      case 'saved':
+        this.hasSavedOutputs = true;
+        break;
+      case 'message':
+        this.messageIds.add(entry.id);
+        this.unreadMessages.set(entry.id, entry.text);
+        break;
+      case 'ended':
+        this.#end(entry, entry.at);
+        break;
+      case 'continued':
+        this.#continue(entry);
+        break;
+      case 'revived':
+        this.#reopen(entry.maxTurns);
+        break;
+      case 'accepted':
+      case 'effect':
+      case 'cut':
+      case 'compacted':
+      case 'refused':
+        break;
+    }
+  }
+
+  /** Text without a reply is kept too: it was paid for. */
+  #spend(tokens: Tokens, text: string | undefined): void {
+    this.facts.usage = usageOf(addTokens(this.facts.usage, tokens));
+    if (text !== undefined) this.#said.push(text);
+  }
+
+  #end(ended: Ended, at: number): void {
+    this.result = this.#resultOf(ended);
+    this.facts.turns = ended.turns;
+    this.#times = { workMs: this.result.workMs, queuedMs: this.result.queuedMs };
+    this.endedAt = at;
+    this.#isCutShort = ended.isCutShort ?? false;
+    if (!this.#isCutShort) this.#report();
+    if (ended.ending.status === 'completed') this.#said = [];
+  }
+
+  #report(): void {
+    this.result = this.outcome;
+    this.#isCutShort = false;
+    if (this.errand) this.parent?.unreadReports.set(this.reportId, { child: this, result: this.result });
+  }
+
+  /** It may be told to do something else, so the children that stopped with it stay stopped. It hears what they had. */
+  #continue({ maxTurns, inBackground, call }: Body<'continued'>): void {
+    for (const child of this.children) if (child.isUnfinished) child.#report();
+    this.#continuations++;
+    this.earlierTurns = this.replies;
+    this.inBackground = inBackground;
+    this.#said = [];
+    if (call) this.parent?.byCall.set(call, this);
+    this.#reopen(maxTurns);
+  }
+
+  #reopen(maxTurns: number): void {
+    this.facts.maxTurns = maxTurns;
+    this.facts.turns = this.replies;
+    this.result = undefined;
+    this.endedAt = null;
+  }
+
+  #resultOf({ ending, turns, workMs, queuedMs, output, worktree }: Ended): AgentResult {
+    const said = ending.status === 'completed' ? this.#said.slice(-1) : this.#said;
+    return {
+      ...this.facts,
+      turns,
+      ...ending,
+      text: said.filter((part) => part.trim()).join('\n\n'),
+      ...(output !== undefined && { output }),
+      ...(worktree && { worktree }),
+      changedFiles: [...this.#changedFiles],
+      workMs: this.#times.workMs + workMs,
+      queuedMs: this.#times.queuedMs + queuedMs,
+    };
+  }
+}

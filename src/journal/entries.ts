@@ -1,0 +1,103 @@
+// The journal's format. Stored runs depend on it: add to it freely, but change it only with a new version and a migration.
+import type { Ending } from '../../machines/ending.ts';
+import type { Delegation } from '../../machines/protocol.ts';
+import type { Step } from '../../machines/steps.ts';
+import type { Tokens } from '../../machines/usage.ts';
+import type { AgentFacts, RunSummary } from '../engine/results.ts';
+import type { RunSettings, WorkspaceOptions } from '../options.ts';
+import type { KeptWorktree, Worktree } from '../services/worktrees.ts';
+
+export const JOURNAL_VERSION = 1;
+
+/** The first line. It is short, so that a list of runs need read no more. */
+export interface Header {
+  type: 'run';
+  version: number;
+  id: string;
+  cwd: string;
+  /** The start of the task. */
+  title: string;
+  simulated: boolean;
+}
+
+/** What a run was given, as opposed to what it found in settings files, which are read again. */
+export interface Given {
+  settings: RunSettings;
+  engine: WorkspaceOptions;
+  /** The agents that were given as options, and are left out because they may hold credentials. */
+  withheld: string[];
+}
+
+/** Why a subagent exists. */
+export interface Errand extends Omit<Delegation, 'task'> {
+  /** The parent's call, as `turn/position`. */
+  call: string;
+  /** For a fork: how many of its parent's entries come before it. */
+  forkAt?: number;
+}
+
+export interface Ended {
+  ending: Ending;
+  turns: number;
+  workMs: number;
+  queuedMs: number;
+  output?: unknown;
+  worktree?: KeptWorktree;
+  /** It ended only because its parent did, so it goes on when its parent does. */
+  isCutShort?: boolean;
+}
+
+type StepOf<Type> = Extract<Step, { type: Type }>;
+
+export type AgentEntryBody =
+  /** The root's task is the run's. An agent without an errand is the root or one of the engine's helpers. */
+  | { type: 'accepted'; facts: Omit<AgentFacts, 'id' | 'threadId' | 'turns' | 'usage'>; task?: string; errand?: Errand }
+  /** `addition` follows the task. */
+  | { type: 'opened'; addition: string; worktree?: Worktree }
+  | { type: 'started'; threadId: number }
+  /** `tokens` includes the attempts that broke off. */
+  | (StepOf<'reply'> & { model: string; tokens: Tokens })
+  /** A call for a summary, or one that brought no reply but for this text. */
+  | { type: 'spent'; tokens: Tokens; text?: string }
+  /** `read` names the letters that have reached the model with it. */
+  | (StepOf<'result'> & { tool: string; durationMs: number; read?: string[] })
+  | (StepOf<'exchange'> & { read?: string[] })
+  | StepOf<'effect' | 'cut' | 'compacted'>
+  | { type: 'changed'; path: string }
+  /** It has an output that was cut and saved. */
+  | { type: 'saved' }
+  | { type: 'message'; id: string; text: string }
+  /** One of its delegations was over a limit. */
+  | { type: 'refused' }
+  | ({ type: 'ended' } & Ended)
+  /** It goes on because its run does. */
+  | { type: 'revived'; maxTurns: number }
+  | { type: 'continued'; maxTurns: number; inBackground: boolean; call?: string };
+
+export type AgentEntry = AgentEntryBody & { agent: string };
+
+export type RunEntry =
+  | Header
+  /** `root` is absent for the usual root agent. */
+  | { type: 'begun'; task: string; root?: string; given: Given }
+  | { type: 'resumed'; given: Given }
+  /** Repeats what the lines before it add up to, for a list of runs. */
+  | ({ type: 'finished' } & Pick<RunSummary, 'status' | 'agents' | 'usage' | 'durationMs'>);
+
+/** `at` is in milliseconds since 1970. */
+export type Entry = (RunEntry | AgentEntry) & { at: number };
+
+const STEPS = new Set<string>([
+  'reply',
+  'effect',
+  'result',
+  'exchange',
+  'cut',
+  'compacted',
+  'ended',
+  'continued',
+] satisfies Step['type'][]);
+
+export function stepsIn(entries: Entry[]): Step[] {
+  return entries.filter(({ type }) => STEPS.has(type)) as Step[];
+}

@@ -1,0 +1,97 @@
+import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Entry } from './entries.ts';
+import type { Journal } from './journal.ts';
+import { decodeLines, encodeLine } from './lines.ts';
+import { lockRun } from './lock.ts';
+
+export const JOURNAL_FILE = 'journal.jsonl';
+
+export interface JournalOptions {
+  redact(text: string): string;
+  /** Called once, when a write fails. Nothing more is written, so at worst the last line is torn. */
+  onFault(error: unknown): void;
+}
+
+/** A run's journal on disk. It keeps only where each agent's lines are, so a finished agent's history leaves memory. */
+export class FileJournal implements Journal {
+  readonly path: string;
+  readonly #options: JournalOptions;
+  readonly #unlock: () => void;
+  /** By agent: each line's start, and then its end. */
+  readonly #places = new Map<string, number[]>();
+  #file: number | undefined;
+  #waiting: Buffer[] = [];
+  #size = 0;
+  #checksum = 0;
+  #hasFailed = false;
+
+  /** Throws if another process has the run. */
+  constructor(folder: string, options: JournalOptions) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    this.path = join(folder, JOURNAL_FILE);
+    this.#options = options;
+    this.#unlock = lockRun(folder);
+  }
+
+  /** Reads what earlier processes wrote, and changes nothing. */
+  *replay(): Generator<Entry, void> {
+    for (const { entry, start, end, checksum } of decodeLines(readFileSync(this.path), this.path)) {
+      this.#index(entry, start, end);
+      this.#checksum = checksum;
+      yield entry;
+    }
+  }
+
+  /** Opens the file for writing, after its last whole line. */
+  open(): void {
+    this.#file = openSync(this.path, 'a+', 0o600);
+    if (this.#size === 0) return;
+    ftruncateSync(this.#file, this.#size - 1);
+    writeFileSync(this.#file, '\n');
+  }
+
+  /** Entries go out together, once the work at hand is done. */
+  append(entry: Entry): void {
+    if (this.#hasFailed) return;
+    const { bytes, checksum } = encodeLine(this.#options.redact(JSON.stringify(entry)), this.#checksum);
+    this.#checksum = checksum;
+    this.#index(entry, this.#size, this.#size + bytes.length - 1);
+    if (this.#waiting.push(bytes) === 1) setImmediate(() => this.flush());
+  }
+
+  flush(): boolean {
+    const waiting = this.#waiting;
+    this.#waiting = [];
+    try {
+      if (waiting.length > 0 && this.#file !== undefined) writeFileSync(this.#file, Buffer.concat(waiting));
+    } catch (error) {
+      this.#hasFailed = true;
+      this.#options.onFault(error);
+    }
+    return !this.#hasFailed;
+  }
+
+  entriesOf(agent: string): Entry[] {
+    const places = this.flush() ? (this.#places.get(agent) ?? []) : [];
+    return Array.from({ length: places.length / 2 }, (_, line) => {
+      const [start = 0, end = 0] = places.slice(2 * line, 2 * line + 2);
+      const bytes = Buffer.allocUnsafe(end - start);
+      readSync(this.#file as number, bytes, 0, bytes.length, start);
+      return JSON.parse(bytes.toString());
+    });
+  }
+
+  close(): void {
+    this.flush();
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
+    this.#unlock();
+  }
+
+  #index(entry: Entry, start: number, end: number): void {
+    this.#size = end + 1;
+    if (!('agent' in entry)) return;
+    if (!this.#places.get(entry.agent)?.push(start, end)) this.#places.set(entry.agent, [start, end]);
+  }
+}

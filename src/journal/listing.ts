@@ -1,0 +1,76 @@
+// Finds and lists runs from the first and last lines of their journals.
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { messageOf } from '../../machines/text.ts';
+import type { RunSummary } from '../engine/results.ts';
+import { TroupeError } from '../errors.ts';
+import { parseJson } from '../gateway/wire.ts';
+import type { Entry, Header } from './entries.ts';
+import { JOURNAL_FILE } from './file-journal.ts';
+import { decodeLines, type Line } from './lines.ts';
+import { isLocked } from './lock.ts';
+
+/** More than the first or the last line can hold. */
+const EDGE_BYTES = 16_384;
+const RUN_ID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+/** Newest first. */
+export function listRuns(dir: string): RunSummary[] {
+  return idsIn(dir)
+    .map((id) => summaryOf(join(dir, id)))
+    .sort((a, b) => b.startedAt - a.startedAt);
+}
+
+/** The folder of a run. `last` is the newest run in `cwd`, or failing that, the newest of all. */
+export function findRun(dir: string, id: string, cwd: string): string {
+  const runs = id === 'last' ? listRuns(dir) : [];
+  const last = runs.find((run) => run.cwd === cwd || run.cwd === '') ?? runs[0];
+  const [found, another] = last ? [last.runId] : idsIn(dir).filter((each) => id && each.startsWith(id.toLowerCase()));
+  if (found && !another) return join(dir, found);
+  const fault = another ? `More than one run's id starts with "${id}".` : `There is no run "${id}" in ${dir}.`;
+  throw new TroupeError('UNKNOWN_RUN', `${fault} See: troupe runs`);
+}
+
+export function summaryOf(folder: string): RunSummary {
+  const [runId, path] = [basename(folder), join(folder, JOURNAL_FILE)];
+  const { size, mtimeMs } = statSync(path);
+  const unknown = { runId, agents: null, usage: null, durationMs: null };
+  try {
+    const { entry } = decodeLines(readAt(path, 0), path).next().value as Line;
+    const { at: startedAt, cwd, title, simulated } = entry as Header & { at: number };
+    const facts = { ...unknown, startedAt, cwd, title, simulated };
+    if (isLocked(folder)) return { ...facts, status: 'running' };
+    const lastLine = readAt(path, Math.max(0, size - EDGE_BYTES))
+      .toString()
+      .trimEnd()
+      .split('\n')
+      .at(-1);
+    const last = parseJson(lastLine ?? '') as Entry | undefined;
+    if (last?.type !== 'finished') return { ...facts, status: 'interrupted' };
+    return { ...facts, status: last.status, agents: last.agents, usage: last.usage, durationMs: last.durationMs };
+  } catch (error) {
+    return {
+      ...unknown,
+      status: 'unreadable',
+      startedAt: Math.round(mtimeMs),
+      cwd: '',
+      title: messageOf(error),
+      simulated: false,
+    };
+  }
+}
+
+/** A journal is empty only until its first write, and holds nothing to show or resume. */
+function idsIn(dir: string): string[] {
+  const ids = existsSync(dir) ? readdirSync(dir).filter((name) => RUN_ID.test(name)) : [];
+  return ids.filter((id) => statSync(join(dir, id, JOURNAL_FILE), { throwIfNoEntry: false })?.size);
+}
+
+function readAt(path: string, position: number): Buffer {
+  const [file, bytes] = [openSync(path, 'r'), Buffer.alloc(EDGE_BYTES)];
+  try {
+    return bytes.subarray(0, readSync(file, bytes, 0, EDGE_BYTES, position));
+  } finally {
+    closeSync(file);
+  }
+}

@@ -1,0 +1,105 @@
+import { readFileSync, realpathSync, rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { messageOf } from '../../machines/text.ts';
+import { Site } from '../definitions/site.ts';
+import type { AgentResult, RunResult, RunSummary } from '../engine/results.ts';
+import { TroupeError } from '../errors.ts';
+import type { EngineOptions } from '../options.ts';
+import { Chronicle } from './chronicle.ts';
+import type { Entry } from './entries.ts';
+import { JOURNAL_FILE } from './file-journal.ts';
+import { damaged, decodeLines } from './lines.ts';
+import { findRun, listRuns, summaryOf } from './listing.ts';
+import { lockRun } from './lock.ts';
+import { type Stats, statsOf } from './stats.ts';
+import { type Passage, transcriptOf } from './transcript.ts';
+
+export interface RecordedRun {
+  summary: RunSummary;
+  task: string;
+  /** An agent that has not ended is `cancelled`, with the reason `interrupted`. */
+  result: RunResult;
+  agent(id: string): { agent: AgentResult; transcript: Passage[] };
+}
+
+/** The recorded runs in one folder. An id may be a run's own, the start of it, or `last`. */
+export interface RunStore {
+  readonly journalDir: string;
+  /** Newest first. */
+  list(): RunSummary[];
+  get(id: string): RecordedRun;
+  /** What `createEngine` was given for the run, less anything that a journal may not hold. */
+  toResume(id: string): { runId: string; engineOptions: EngineOptions };
+  /** Over these runs, or over all. `onSkipped` hears of those among all that cannot be read. */
+  stats(ids?: string[], onSkipped?: (why: string) => void): Stats;
+  /** Deletes a run's journal and saved outputs. It throws if the run is running. */
+  remove(id: string): void;
+}
+
+/** By default, the runs that the command has recorded. */
+export function openRuns(options: Pick<EngineOptions, 'journalDir' | 'cwd' | 'env'> = {}): RunStore {
+  const cwd = realpathSync.native(options.cwd ?? process.cwd());
+  const journalDir = resolve(
+    options.journalDir ?? join(new Site(cwd, options.env ?? process.env, false).troupeHome, 'runs'),
+  );
+  const folderOf = (id: string): string => findRun(journalDir, id, cwd);
+
+  function* readable(onSkipped?: (why: string) => void): Generator<Entry[], void> {
+    for (const { runId } of listRuns(journalDir)) {
+      try {
+        yield entriesIn(join(journalDir, runId));
+      } catch (error) {
+        onSkipped?.(messageOf(error));
+      }
+    }
+  }
+
+  return {
+    journalDir,
+    list: () => listRuns(journalDir),
+    get: (id) => recordedRun(folderOf(id)),
+    toResume(id): ReturnType<RunStore['toResume']> {
+      const folder = folderOf(id);
+      const { header, given } = Chronicle.of(entriesIn(folder));
+      return {
+        runId: basename(folder),
+        engineOptions: { ...given.engine, model: given.settings.model, cwd: header.cwd, journalDir },
+      };
+    },
+    stats: (ids = [], onSkipped) =>
+      statsOf(
+        ids.length > 0 ? [...new Set(ids.map(folderOf))].map((folder) => entriesIn(folder)) : readable(onSkipped),
+      ),
+    remove(id): void {
+      const folder = folderOf(id);
+      lockRun(folder);
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+function recordedRun(folder: string): RecordedRun {
+  const entries = entriesIn(folder);
+  const chronicle = Chronicle.of(entries);
+  const { task, header, agents } = chronicle;
+  return {
+    summary: summaryOf(folder),
+    task,
+    result: chronicle.result(),
+    agent(id): ReturnType<RecordedRun['agent']> {
+      const dossier = agents.get(id);
+      if (dossier) return { agent: dossier.outcome, transcript: transcriptOf(dossier, entries) };
+      throw new TroupeError(
+        'UNKNOWN_AGENT',
+        `That run has no agent "${id}". See: troupe show ${header.id.slice(0, 8)}`,
+      );
+    },
+  };
+}
+
+function entriesIn(folder: string): Entry[] {
+  const path = join(folder, JOURNAL_FILE);
+  const entries = Array.from(decodeLines(readFileSync(path), path), ({ entry }) => entry);
+  if (entries[1]?.type !== 'begun') throw damaged(path, 2);
+  return entries;
+}

@@ -1,0 +1,33 @@
+import { callsOf, type JsonObject, type ToolCall, textOf } from '../../machines/conversation.ts';
+import type { Dossier } from './dossier.ts';
+import type { Entry } from './entries.ts';
+
+/** One piece of an agent's history. A `note` is a message, a background report or advice from the engine. */
+export type Passage =
+  | { type: 'task' | 'reasoning' | 'text' | 'note' | 'summary'; text: string }
+  | { type: 'call'; callId: string; tool: string; input: JsonObject }
+  | { type: 'result'; callId: string; tool: string; text: string; isError: boolean };
+
+/** All that the agent itself saw and said, whatever has since been compacted away. */
+export function transcriptOf({ facts, brief }: Dossier, entries: Entry[]): Passage[] {
+  let calls: ToolCall[] = [];
+  const passages = entries.flatMap((entry): Passage[] => {
+    if (!('agent' in entry) || entry.agent !== facts.id) return [];
+    if (entry.type === 'exchange') return entry.notes.map((text) => ({ type: 'note', text }));
+    if (entry.type === 'compacted') return [{ type: 'summary', text: entry.summary }];
+    if (entry.type === 'spent') return [{ type: 'text', text: entry.text ?? '' }];
+    if (entry.type === 'result') {
+      const { call, tool, text, isError } = entry;
+      return [{ type: 'result', callId: calls[call]?.id ?? '', tool, text, isError }];
+    }
+    if (entry.type !== 'reply') return [];
+    const { parts } = entry.reply;
+    calls = callsOf(parts);
+    return [
+      { type: 'reasoning', text: textOf(parts, 'reasoning') },
+      { type: 'text', text: textOf(parts) },
+      ...calls.map(({ id, name, input }): Passage => ({ type: 'call', callId: id, tool: name, input })),
+    ];
+  });
+  return [{ type: 'task', text: brief }, ...passages.filter((passage) => passage.type === 'call' || passage.text)];
+}
