@@ -1,0 +1,89 @@
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { troupe } from '../support/command.ts';
+import { bare, endings, folderWith, MODELS, play, requestsOf, script, serverFor, stage } from '../support/scenario.ts';
+
+const COUNT = { type: 'object', properties: { count: { type: 'integer' } }, required: ['count'] };
+const ask = (output_schema) => ['Agent', { prompt: 'child', output_schema }];
+
+test.each(MODELS)('%s: an answer that does not fit goes back with the fault, and no tool is forced', async (model) => {
+  const { server, result } = await play(
+    script({ root: [[ask(COUNT)]], child: ['Three.', '{"count":"3"}', '{"count": 3}'] }),
+    { model },
+  );
+  const [first, second, third] = requestsOf(server, 'child');
+  expect(first.task).toContain(JSON.stringify(COUNT));
+  expect([second.notes[0], third.notes[0]]).toEqual([
+    expect.stringMatching(/JSON/),
+    expect.stringMatching(/count.*integer/),
+  ]);
+  expect(server.requests.some(({ body }) => body.tool_choice)).toBe(false);
+  expect([result.agents[1].output, bare(requestsOf(server, 'root')[1].results[0])]).toEqual([
+    { count: 3 },
+    '{"count":3}',
+  ]);
+});
+
+test.each([
+  '```json\n{"count":3}\n```',
+  'Here it is:\n\n```\n{"count":3}\n```\nThat is all.',
+  '<think>So {"count":2}?</think>\n{"count":3}',
+])('the JSON is found in %j', async (answer) =>
+  expect((await play(() => answer, { jsonSchema: COUNT })).result.output).toEqual({ count: 3 }),
+);
+
+test('three answers that do not fit fail the agent, and its parent gets them', async () => {
+  const { server, result } = await play(script({ root: [[ask(COUNT)]], child: ['{}', '{}', '{"total":3}'] }));
+  expect(endings(result)).toEqual({ 1: 'completed', 1.1: 'failed: invalid-result' });
+  expect(result.agents[1]).not.toHaveProperty('output');
+  expect(requestsOf(server, 'root')[1].results[0]).toMatch(/^Error: .*did not fit the schema.*\{"total":3\}/s);
+});
+
+test.each([[{ type: 'thing' }], [{ $ref: 'elsewhere.json' }]])(
+  'the schema %j is an error for the model, and starts no child',
+  async (schema) => {
+    const { server, result } = await play(script({ root: [[ask(schema)]] }));
+    expect([result.agents.length, server.requests[1].results[0]]).toEqual([
+      1,
+      expect.stringMatching(/output_schema is not a usable/),
+    ]);
+  },
+);
+
+test('a pattern that backtracks without end does not stop the host', async () => {
+  const answers = [JSON.stringify(`${'a'.repeat(60)}!`), '"aa"'];
+  const { result } = await play(({ turn }) => answers[turn], { jsonSchema: { type: 'string', pattern: '^(a+)+$' } });
+  expect(result.output).toBe('aa');
+});
+
+test("a zod schema's own checks and transforms apply", async () => {
+  const schema = z.object({
+    count: z.number().refine((count) => count % 2 === 0, 'must be even'),
+    unit: z.string().default('files'),
+  });
+  const { engine, server } = await stage(({ turn }) => `{"count":${turn + 3}}`);
+  expect((await engine.run('root', { schema }).result).output).toEqual({ count: 4, unit: 'files' });
+  expect(server.requests[1].notes[0]).toContain('count: must be even');
+});
+
+test.each([
+  ['inline', JSON.stringify(COUNT)],
+  ['in a file with a BOM and CRLF', 'schema.json'],
+])('--json-schema %s prints the JSON alone', async (_, schema) => {
+  const { env } = await serverFor(() => 'So:\n```json\n{ "count": 3 }\n```');
+  const cwd = folderWith({ 'schema.json': `\uFEFF${JSON.stringify(COUNT, null, 2).replaceAll('\n', '\r\n')}\r\n` });
+  const { stdout, exitCode } = await troupe(['run', 'x', '--model', 'anthropic/m', '--json-schema', schema], {
+    env,
+    cwd,
+  });
+  expect([JSON.parse(stdout), exitCode]).toEqual([{ count: 3 }, 0]);
+});
+
+test.each([
+  ['{"type":', /not valid JSON/],
+  ['missing.json', /missing\.json cannot be read/],
+  ['{"type":"thing"}', /not a usable JSON Schema/],
+])('--json-schema %s is refused before any call', async (schema, message) => {
+  const { stderr, exitCode } = await troupe(['run', 'x', '--model', 'sim', '--json-schema', schema]);
+  expect([stderr, exitCode]).toEqual([expect.stringMatching(message), 2]);
+});
