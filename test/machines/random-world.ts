@@ -2,19 +2,7 @@
 import assert from 'node:assert';
 import { depthFirst } from '../../machines/policy.ts';
 import { Supervisor } from '../../machines/supervisor/supervisor.ts';
-
-export function seeded(seed) {
-  let state = Math.imul(seed + 1, 2654435761);
-  const next = () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-  return {
-    chance: (p) => next() < p,
-    upTo: (n) => Math.floor(next() * (n + 1)),
-    pick: (list) => list[Math.floor(next() * list.length)],
-  };
-}
+import { seeded } from '../support/seeded.js';
 
 export class RandomWorld {
   agents = new Map();
@@ -113,15 +101,17 @@ export class RandomWorld {
   #askTurn(agent) {
     this.#later(agent, 5, () => {
       agent.input = 100 + this.random.upTo(2000);
-      this.#tell({ type: 'ask-turn', agent: agent.key, inputTokens: agent.input });
+      agent.isSummary = this.random.chance(0.1);
+      this.#tell({ type: 'ask-turn', agent: agent.key, inputTokens: agent.input, isSummary: agent.isSummary });
     });
   }
 
   'grant-turn'(agent, { wrapUp, outputTokens = 5000 }) {
-    const { budget, run, key } = agent;
-    assert(!agent.stopped && !agent.gone && ++agent.turns <= budget.maxTurns && agent.input <= budget.contextWindow);
+    const { budget, run, key, isSummary } = agent;
+    if (!isSummary) agent.turns++;
+    assert(!agent.stopped && !agent.gone && agent.turns <= budget.maxTurns && agent.input <= budget.contextWindow);
     assert(this.now <= run.deadline, 'a turn after the deadline');
-    assert.equal(wrapUp, agent.turns > 1 && agent.turns === budget.maxTurns);
+    assert.equal(wrapUp, !isSummary && agent.turns > 1 && agent.turns === budget.maxTurns);
     Object.assign(agent, { working: true, wrapUp, calling: true });
     if (this.faults && this.random.chance(0.1)) this.#tell({ type: 'throttled', agent: key, waiting: true });
     this.#later(agent, 100, () => {
@@ -131,7 +121,8 @@ export class RandomWorld {
       assert(agent.spent <= budget.maxTokens && run.spent <= run.maxTokens, 'a token limit was passed');
       this.#tell({ type: 'throttled', agent: key, waiting: false });
       this.#tell({ type: 'spent', agent: key, tokens });
-      this.#act(agent);
+      if (isSummary) this.#askTurn(agent);
+      else this.#act(agent);
     });
   }
 

@@ -60,3 +60,18 @@ onLinux("an agent's daemon ends with that agent, while the run goes on", async (
   );
   expect(seen).toEqual([true, 'ended']);
 });
+
+onLinux(
+  'a command and a server are left neither by a thread that dies, nor by the agent that fails of it',
+  async () => {
+    const tools = [new URL('../fixtures/unruly-tool.js', import.meta.url)];
+    const daemon = bash("setsid sh -c 'echo $$ >> pids; exec sleep 300' >/dev/null 2>&1 & sleep 0.1");
+    const { cwd, result } = await play(({ turn }) => ({ calls: [turn === 0 ? daemon : ['Unruly', { act: 'exit' }]] }), {
+      tools,
+      mcpServers,
+      permissionMode: 'bypassPermissions',
+    });
+    expect([result.reason, pidsIn(cwd).length >= 2]).toEqual(['crash', true]);
+    await allEnd(cwd);
+  },
+);
