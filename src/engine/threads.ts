@@ -174,11 +174,20 @@ export class Threads {
         this.#place(Reflect.get(task, Piscina.queueOptionsSymbol), leastCrowded(threads, maxThreads)),
     });
     pool.on('message', (hello: ThreadHello) => this.#watch(hello));
+    const abandonWaiting = (error: Error): void => {
+      for (const each of this.#placements) if (each.pool === pool && each.threadId === undefined) each.abandon?.(error);
+    };
     // Piscina reports here the death of a thread that had no task. It matters only if the thread never came up.
     pool.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'ERR_WORKER_INIT_FAILED' && this.#watchdogs.size > 0) return;
-      for (const each of this.#placements) if (each.pool === pool && each.threadId === undefined) each.abandon?.(error);
+      if (error.code === 'ERR_WORKER_INIT_FAILED' || this.#watchdogs.size === 0) abandonWaiting(error);
     });
+    // It hands out waiting tasks when a thread comes up, and does not replace one that dies before that.
+    pool.on('workerDestroy', () =>
+      queueMicrotask(() => {
+        const isOneStarting = pool.threads.some(({ threadId }) => !this.#watchdogs.has(threadId));
+        if (!isOneStarting) abandonWaiting(new Error('it ended while it was starting'));
+      }),
+    );
     return pool;
   }
 

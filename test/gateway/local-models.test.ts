@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { overflowIn } from '../../src/gateway/model-error.ts';
 import { callTools, MODELS, play } from '../support/scenario.ts';
 
 const files = { a: 'first', b: 'second' };
@@ -111,4 +112,13 @@ test.each([
     'Hmm.',
     blank,
   ]);
+});
+
+test.each([
+  'request (16414 tokens) exceeds the available context size (16384 tokens), try increasing it',
+  'prompt is too long: 16414 tokens > 16384 maximum',
+  "This model's maximum context length is 16384 tokens. However, you requested 16414 tokens",
+  'The input token count (16414) exceeds the maximum number of tokens allowed (16384).',
+])('the size and the window are read from "%s"', (message) => {
+  expect(overflowIn(`HTTP 400: ${message}`)).toEqual({ tokens: 16_414, window: 16_384 });
 });
