@@ -16,6 +16,15 @@ export async function measure(node, args, workload, folder) {
     (request) => (isOverCapacity() ? { status: 429, headers: { 'retry-after': '1' } } : respond(request)),
     { keepRequests: false },
   );
+  const { exitCode, errors, ...figures } = await timeProcess(node, args, server, folder);
+  const expected = expectedWork(workload);
+  const counts = exitCode === 0 && work.finished === expected.finished && work.reads === expected.reads;
+  const fault = `${work.finished} of ${expected.finished} agents finished`;
+  return { ...figures, ...(!counts && { fault, errors: server.violations[0] ?? errors }) };
+}
+
+/** Closes the server afterwards. */
+export async function timeProcess(node, args, server, folder) {
   const startedAt = performance.now();
   const child = spawn(node, ['--require', REPORT_USAGE, ...args], {
     cwd: folder,
@@ -26,9 +35,5 @@ export async function measure(node, args, workload, folder) {
   const [errors, usage] = await Promise.all([text(child.stderr), text(child.stdio[3]), once(child, 'exit')]);
   const wallS = (performance.now() - startedAt) / 1000;
   server.close();
-
-  const expected = expectedWork(workload);
-  const counts = child.exitCode === 0 && work.finished === expected.finished && work.reads === expected.reads;
-  const fault = `${work.finished} of ${expected.finished} agents finished`;
-  return { wallS, ...JSON.parse(usage || '{}'), ...(!counts && { fault, errors: server.violations[0] ?? errors }) };
+  return { wallS, ...JSON.parse(usage || '{}'), exitCode: child.exitCode, errors };
 }
