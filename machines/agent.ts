@@ -10,6 +10,7 @@ import {
   type Exchange,
   isSummary,
   mailWait,
+  NO_EXCHANGE,
   type Progress,
   progressAtStart,
   requestSummary,
@@ -29,12 +30,17 @@ const NO_SUMMARY: Ending = {
   error: 'Its context was full, and the model twice gave no summary of it.',
 };
 
-// Shared, where a parent state would do, because each level of nesting slows every transition.
+// These are shared, where a state of their own would do, because each state that a turn passes through slows it.
+const answering = [
+  { guard: 'needsMail', target: 'waitingForMail', actions: 'holdExchange' },
+  { target: 'fitting', actions: 'addExchange' },
+] as const;
+
 const duringCalls = {
   'calls-need-approval': 'waitingForApproval',
   'calls-need-children': 'waitingForChildren',
   'calls-resumed': 'acting',
-  'calls-finished': { target: 'answering', actions: 'takeResults' },
+  'calls-finished': answering,
   stop: { target: 'stopping', actions: 'acceptStop' },
 } as const;
 
@@ -44,13 +50,13 @@ const duringCalls = {
  */
 export const agentMachine = setup({
   types: {} as { input: Pick<Progress, 'spec' | 'effects'>; context: Progress; events: AgentEvent },
+  guards: {
+    needsMail: ({ context, event }) => mailWait(context, exchangeAfter(event, context)) !== undefined,
+  },
   actions: {
     lendSlot: ({ context }, state: Wait) => context.effects.send({ type: 'waiting', state }),
-    answerWith: assign((_, exchange: Exchange) => ({ exchange })),
-    takeResults: assign(({ event }) => {
-      assertEvent(event, 'calls-finished');
-      return { exchange: { reply: event.reply, results: event.results } };
-    }),
+    holdExchange: assign({ exchange: ({ context, event }) => exchangeAfter(event, context) }),
+    addExchange: assign(({ context, event }) => addExchange(context, exchangeAfter(event, context), [])),
     takeFailure: assign(({ context, event }) => {
       assertEvent(event, 'model-failed');
       return afterFailure(context, event);
@@ -72,20 +78,18 @@ export const agentMachine = setup({
   },
   states: {
     starting: {
-      always: [{ guard: ({ context }) => context.spec.past?.awaitsReply === true, target: 'thinking' }, 'answering'],
-    },
-    answering: {
-      always: [
-        { guard: ({ context }) => mailWait(context) !== undefined, target: 'waitingForMail' },
-        { target: 'fitting', actions: assign(({ context }) => addExchange(context, [])) },
-      ],
+      always: [{ guard: ({ context }) => context.spec.past?.awaitsReply === true, target: 'thinking' }, ...answering],
     },
     waitingForMail: {
-      entry: ({ context }) => context.effects.send({ type: 'collect-mail', wait: mailWait(context) ?? 'none' }),
+      entry: ({ context }) =>
+        context.effects.send({ type: 'collect-mail', wait: mailWait(context, context.exchange) ?? 'none' }),
       on: {
         mail: {
           target: 'fitting',
-          actions: assign(({ context, event }) => ({ ...addExchange(context, event.letters), hasMail: false })),
+          actions: assign(({ context, event }) => ({
+            ...addExchange(context, context.exchange, event.letters),
+            hasMail: false,
+          })),
         },
       },
     },
@@ -119,15 +123,7 @@ export const agentMachine = setup({
         'turn-deferred': 'waitingForTurn',
         'model-replied': [
           {
-            guard: ({ event }) => event.objection !== undefined,
-            target: 'answering',
-            actions: {
-              type: 'answerWith',
-              params: ({ event }) => ({ reply: event.reply, results: [], ...event.objection }),
-            },
-          },
-          {
-            guard: ({ context, event }) => endingAfter(event.reply, context) !== undefined,
+            guard: ({ context, event }) => !event.objection && endingAfter(event.reply, context) !== undefined,
             target: 'done',
             actions: { type: 'endAs', params: ({ context, event }) => endingAfter(event.reply, context) },
           },
@@ -136,18 +132,7 @@ export const agentMachine = setup({
             target: 'acting',
             actions: ({ context, event }) => context.effects.runCalls(event.reply, event.settled),
           },
-          {
-            target: 'answering',
-            actions: {
-              type: 'answerWith',
-              params: ({ context, event: { reply } }) => ({
-                reply,
-                results: [],
-                note: correctionFor(reply, context),
-                isCorrection: true,
-              }),
-            },
-          },
+          ...answering,
         ],
         'model-failed': { target: 'fitting', actions: 'takeFailure' },
       },
@@ -160,3 +145,11 @@ export const agentMachine = setup({
     done: { type: 'final' },
   },
 });
+
+/** A reply's results; or, for a reply that is neither a call nor a final answer, what the model is told. */
+function exchangeAfter(event: AgentEvent, progress: Progress): Exchange {
+  if (event.type === 'calls-finished') return event;
+  if (event.type !== 'model-replied') return NO_EXCHANGE;
+  const { reply, objection } = event;
+  return { reply, results: [], ...(objection ?? { note: correctionFor(reply, progress), isCorrection: true }) };
+}

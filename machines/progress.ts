@@ -39,6 +39,7 @@ export interface Progress {
   /** How many replies in a row were no use. */
   corrections: number;
   hasMail: boolean;
+  /** Held while the agent waits for mail. */
   exchange: Exchange;
   /** The request for a summary that is out. */
   asked?: SummaryRequest & { toolsOff: boolean };
@@ -48,7 +49,7 @@ export interface Progress {
 }
 
 const MAX_OVERFLOWS = 8;
-const NO_EXCHANGE: Exchange = { reply: undefined, results: [] };
+export const NO_EXCHANGE: Exchange = { reply: undefined, results: [] };
 
 export function progressAtStart({ spec, effects }: Pick<Progress, 'spec' | 'effects'>): Progress {
   const { past, task, preambleCharacters, contextWindow: window, hasMail = false } = spec;
@@ -58,14 +59,14 @@ export function progressAtStart({ spec, effects }: Pick<Progress, 'spec' | 'effe
 }
 
 /** Undefined when there is no need to ask. Its last turn is an agent's last chance to hear from its children. */
-export function mailWait({ spec, turn, hasMail, exchange }: Progress): MailWait | undefined {
+export function mailWait({ spec, turn, hasMail }: Progress, exchange: Exchange): MailWait | undefined {
   if (exchange.reply && turn + 1 >= spec.maxTurns) return 'all';
   if (exchange.awaitsMail) return 'some';
   return hasMail ? 'none' : undefined;
 }
 
-export function addExchange(progress: Progress, letters: string[]): Partial<Progress> {
-  const { spec, effects, context, exchange } = progress;
+export function addExchange(progress: Progress, exchange: Exchange, letters: string[]): Partial<Progress> {
+  const { spec, effects, context } = progress;
   const { reply, results, note, isCorrection } = exchange;
   if (!reply && letters.length === 0) return {};
   const streak = afterTurn(context.streak, reply, results);
