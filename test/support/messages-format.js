@@ -68,7 +68,7 @@ export const messagesFormat = {
     message: `prompt is too long: ${tokens} tokens > ${window} maximum`,
   }),
 
-  write({ deltas, calls, thinking, stop, inputTokens, outputTokens }, body) {
+  write({ deltas, calls, thinking, stop, inputTokens, outputTokens }, body = { messages: [] }) {
     const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
     const blocks = calls.map(({ id, name, json }) => [
       { type: 'tool_use', id, name, input: {} },
