@@ -8,7 +8,7 @@ import { isControlPath, isSecret } from '../machines/sensitive-paths.ts';
 import { type Scope, strictest, type Verdict } from '../machines/tool-filters.ts';
 import type { CallHost } from './host-link.ts';
 import { locate, withinProject } from './paths.ts';
-import { domainOf, pathJudge, shellLineOf, verdictOnCall } from './scopes.ts';
+import { domainOf, NAME_TOOLS, pathJudge, shellLineOf, verdictOnCall } from './scopes.ts';
 import type { PreparedCall } from './tool.ts';
 
 export interface Assessment {
@@ -50,7 +50,7 @@ export class Gate {
         )
       : 'allow';
     // A search may start anywhere, since what it finds is judged file by file. The host judges agents' and skills' names.
-    const isJudgedLater = onCall === 'deny' && ['Glob', 'Grep', 'Agent', 'Skill'].includes(tool);
+    const isJudgedLater = onCall === 'deny' && ['Glob', 'Grep', ...NAME_TOOLS].includes(tool);
     const limit = strictest([isJudgedLater ? 'allow' : onCall, hookSays === 'ask' ? 'ask' : 'allow']);
     const isGranted = grant && (await verdictOnCall([narrowed(grant, access)], subject, scopeRoot)) === 'allow';
     const decision = decide(permissions, { access, limit, isApproved: Boolean(isGranted) || hookSays === 'allow' });

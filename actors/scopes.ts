@@ -19,13 +19,14 @@ export interface Subject {
   path: string;
 }
 
+export const NAME_TOOLS = ['Agent', 'AgentSwarm', 'Skill'];
 export const PATH_TOOLS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'];
 
 export async function verdictOnCall(scopes: Scope[], { tool, input, path }: Subject, root: string): Promise<Verdict> {
   if (scopes.every(({ exceptions }) => exceptions.length === 0)) return strictest(scopes.flatMap(verdictsIn));
   if (tool === 'Bash') return verdictOnCommand(scopes, await shellLineOf(input));
   if (tool === 'WebFetch') return verdictOnDomain(scopes, domainOf(input));
-  if (tool === 'Agent' || tool === 'Skill') return verdictOnName(scopes, [String(input.subagent_type ?? input.skill)]);
+  if (NAME_TOOLS.includes(tool)) return verdictOnName(scopes, [String(input.subagent_type ?? input.skill)]);
   if (PATH_TOOLS.includes(tool)) return (await pathJudge(scopes, root))(path);
   // A pattern means nothing for any other tool, so the strictest rule holds.
   return strictest(scopes.flatMap(verdictsIn));

@@ -10,6 +10,8 @@ export interface UserMessage {
   results: ToolResult[];
   /** The task, or a note from the engine. It follows the results. */
   text: string;
+  /** How much of the start of a task its siblings have too, where that is worth caching. */
+  sharedCharacters?: number;
 }
 
 export interface AssistantMessage {

@@ -5,7 +5,7 @@ export type Ending =
   | { status: 'cancelled'; reason: keyof typeof CANCELLED }
   | ({ status: 'failed' } & Failure);
 
-export type Limit = 'turns' | 'time' | 'tokens';
+export type Limit = 'turns' | 'time' | 'tokens' | 'cost';
 
 export interface Failure {
   reason: FailureReason;
@@ -27,6 +27,7 @@ export type FailureReason =
   | 'invalid-result'
   | 'loop'
   | 'journal'
+  | 'items'
   | 'setup'
   | 'remote'
   | 'memory'
@@ -40,7 +41,7 @@ const CANCELLED = {
   interrupted: 'was interrupted',
 };
 
-const LIMITS: Record<Limit, string> = { turns: 'turn', time: 'time', tokens: 'token' };
+const LIMITS: Record<Limit, string> = { turns: 'turn', time: 'time', tokens: 'token', cost: 'cost' };
 
 /** Completes the sentence "The agent …". */
 export function describeEnding(ending: Ending): string {

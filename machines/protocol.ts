@@ -125,6 +125,8 @@ export interface Services {
   /** Answers once the journal says that the call may have changed something. */
   begin: { input: null; output: null };
   delegate: { input: Delegation; output: Handover };
+  /** Rejects, with the reports, if no item completed. */
+  swarm: { input: { prompt: string; items?: string[]; glob?: string; type: string }; output: string };
   manage: { input: { id: string; action: 'wait' | 'status' | 'kill' }; output: Handover };
   message: { input: { to: string; text: string }; output: Handover };
   /** Waits for a child's end. Rejects, with the report, if it did not complete. */

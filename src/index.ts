@@ -3,6 +3,8 @@ export type { CustomTool, CustomToolContext } from '../actors/custom-tool.ts';
 export { describeEnding, type Ending, type Failure, type FailureReason, type Limit } from '../machines/ending.ts';
 export type { PermissionMode } from '../machines/permissions.ts';
 export type { Candidate, Policy } from '../machines/policy.ts';
+export type { Price } from '../machines/prices.ts';
+export { costOf } from '../machines/prices.ts';
 export { didYouMean } from '../machines/text.ts';
 export { totalTokens } from '../machines/usage.ts';
 export {
@@ -17,22 +19,27 @@ export type { AgentFields, Diagnostic, Source } from './definitions/definition.t
 export { draftAgent } from './engine/draft-agent.ts';
 export { createEngine, type Engine } from './engine/engine.ts';
 export type { EventType, RunEvent } from './engine/events.ts';
+export { itemsText } from './engine/items.ts';
 export type { Delivery } from './engine/messaging.ts';
 export { labelOf, workOf } from './engine/reports.ts';
 export type {
   AgentResult,
   AgentSnapshot,
   AgentState,
+  ItemResult,
   RunResult,
   RunSnapshot,
   RunSummary,
   Usage,
 } from './engine/results.ts';
+export { totalUsage } from './engine/results.ts';
 export type { Run } from './engine/run-handle.ts';
 export type { LiveActor } from './engine/threads.ts';
 export { defineTool } from './engine/toolbox.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
+export { CATALOGUE_DATE, type ModelSetting, priceOf } from './gateway/catalogue.ts';
 export type { Provider } from './gateway/providers.ts';
+export type { Item } from './journal/plan.ts';
 export { openRuns, type RecordedRun, type RunStore } from './journal/run-store.ts';
 export type { Stats } from './journal/stats.ts';
 export type { Passage } from './journal/transcript.ts';
@@ -40,10 +47,12 @@ export type {
   ApprovalAnswer,
   ApprovalRequest,
   EngineOptions,
+  MapOptions,
   RunOptions,
   RunSettings,
   Settings,
   WorkspaceOptions,
 } from './options.ts';
+export { filesMatching } from './services/glob.ts';
 export { listWorktrees, pruneWorktrees, type WorktreeInfo } from './services/worktree-list.ts';
 export type { KeptWorktree } from './services/worktrees.ts';

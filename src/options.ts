@@ -8,9 +8,12 @@ import type { Policy } from '../machines/policy.ts';
 import type { Approval } from '../machines/protocol.ts';
 import { didYouMean } from '../machines/text.ts';
 import { type AgentFields, SOURCES, type Source } from './definitions/definition.ts';
+import type { ItemResult } from './engine/results.ts';
 import { TroupeError } from './errors.ts';
+import type { ModelSetting } from './gateway/catalogue.ts';
 import type { Environment } from './gateway/connections.ts';
 import type { Provider } from './gateway/providers.ts';
+import type { Item } from './journal/plan.ts';
 import type { WebSearchSetting } from './services/web-search.ts';
 
 /** What can differ from run to run. Given to the engine, these are the defaults of its runs. */
@@ -27,6 +30,8 @@ export interface RunSettings {
   maxTurns?: number;
   /** Input, cached and output tokens of all agents together. */
   maxTokens?: number;
+  /** In US dollars, for all agents together. Every model of the run then needs a known price. */
+  maxCost?: number;
   timeoutMs?: number;
   /** The most tokens that one reply may hold. The default depends on the wire format. */
   maxOutputTokens?: number;
@@ -62,6 +67,8 @@ export interface Settings extends RunSettings {
   /** For the command only. @default 'text' */
   outputFormat?: 'text' | 'json' | 'stream-json';
   providers?: Record<string, Provider>;
+  /** Prices and windows by `PROVIDER/ID`, over the catalogue's. */
+  models?: Record<string, ModelSetting>;
   /** Models for aliases such as `haiku`, or for the tiers `fast`, `balanced` and `strong`. */
   modelAliases?: Record<string, string>;
   /** By event, as in an agent's definition. These fire for every agent. */
@@ -120,6 +127,11 @@ export interface RunOptions<Output = unknown> extends RunSettings {
   signal?: AbortSignal;
 }
 
+export interface MapOptions<Output = unknown> extends RunOptions<Output> {
+  /** Called as each item ends. The items that it returns go before all that wait, and join the result's `items`. */
+  followUp?(ended: ItemResult<Output>): Item[];
+}
+
 export type ApprovalAnswer = boolean | 'once' | 'run';
 
 export interface ApprovalRequest extends Omit<Approval, 'isRoutine'> {
@@ -153,6 +165,7 @@ function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOp
   return z.optional(z.number({ error }).check(z.refine(fits, { error })));
 }
 
+const DOLLARS = 'must be an amount of US dollars above 0, such as 2.50';
 const text = z.optional(z.string({ error: 'must be text' }));
 const names = z.optional(z.array(z.string(), { error: 'must be a list of rules' }));
 const paths = z.optional(z.array(z.string(), { error: 'must be a list of paths' }));
@@ -167,6 +180,7 @@ const runSettings = {
   maxAgents: wholeNumber(0),
   maxTurns: wholeNumber(1),
   maxTokens: wholeNumber(1),
+  maxCost: z.optional(z.number({ error: DOLLARS }).check(z.positive({ error: DOLLARS }))),
   maxOutputTokens: wholeNumber(1),
   timeoutMs: wholeNumber(1),
   contextWindow: wholeNumber(1),
@@ -192,6 +206,26 @@ const provider = z.strictObject({
   tiers: z.optional(z.strictObject({ fast: text, balanced: text, strong: text })),
 });
 
+const rate = z.optional(z.number().check(z.nonnegative()));
+const modelSetting = z
+  .strictObject({
+    input: rate,
+    output: rate,
+    cacheRead: rate,
+    cacheWrite: rate,
+    contextWindow: wholeNumber(1),
+    maxOutputTokens: wholeNumber(1),
+  })
+  .check(
+    z.refine(
+      ({ input, output, cacheRead, cacheWrite }) =>
+        (input ?? output ?? cacheRead ?? cacheWrite) === undefined || (input !== undefined && output !== undefined),
+      {
+        error: 'must give both input and output, in US dollars for a million tokens',
+      },
+    ),
+  );
+
 const settings = {
   ...runSettings,
   maxConcurrent: wholeNumber(1),
@@ -208,6 +242,7 @@ const settings = {
     z.enum(['text', 'json', 'stream-json'], { error: 'must be one of text, json, stream-json' }),
   ),
   providers: z.optional(z.record(z.string(), provider)),
+  models: z.optional(z.record(z.string(), modelSetting)),
   modelAliases: z.optional(z.record(z.string(), z.string(), { error: 'must map aliases to models' })),
   hooks: z.optional(z.record(z.string(), z.unknown(), { error: 'must map events to lists of matchers' })),
   mcpServers: z.optional(

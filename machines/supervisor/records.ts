@@ -1,11 +1,14 @@
 import type { Ending } from '../ending.ts';
 import { isWrapUp } from '../turns.ts';
-import type { AgentBudget, Job, RunBudget } from './signals.ts';
+import type { AgentBudget, Call, Cap, Job, RunBudget, Spending } from './signals.ts';
 import { Stopwatch } from './stopwatch.ts';
 
 export class RunRecord {
+  readonly caps: Spending;
+  readonly isCapped: boolean;
   /** Set aside for the calls in flight. */
-  reservedTokens = 0;
+  readonly reserved: Spending = { tokens: 0, cost: 0 };
+  callsInFlight = 0;
   /** Agents that hold a slot and have asked for a turn, oldest first. */
   readonly awaitingTokens = new Set<AgentRecord>();
 
@@ -14,14 +17,32 @@ export class RunRecord {
     readonly budget: RunBudget,
     readonly deadline: number,
     public subagents = 0,
-    public spentTokens = 0,
-  ) {}
+    readonly spent: Spending = { tokens: 0, cost: 0 },
+  ) {
+    this.caps = { tokens: budget.maxTokens, cost: budget.maxCost };
+    this.isCapped = budget.maxTokens < Infinity || budget.maxCost < Infinity;
+  }
+
+  /** Of the tighter cap. */
+  shareOf({ tokens, cost }: Spending): number {
+    return Math.max(tokens / this.caps.tokens, cost / this.caps.cost);
+  }
+}
+
+/** What an agent's children have shown of their cost, in shares of the cap. */
+export interface Brood {
+  finished: number;
+  finishedShare: number;
+  greatestShare: number;
+  /** How many wait for their older siblings to finish. */
+  paused: number;
 }
 
 export class AgentRecord {
   readonly id: string;
   readonly key: string;
   readonly type: string;
+  readonly model: string;
   readonly depth: number;
   readonly budget: AgentBudget;
 
@@ -34,11 +55,18 @@ export class AgentRecord {
   #childrenEver: number;
 
   turns: number;
-  /** The input size of a turn that it asked for and has not been granted. */
-  askedTokens: number | undefined;
-  asksForSummary = false;
+  /** The call that it asked for and has not been granted. */
+  asked: Call | undefined;
   spentTokens: number;
-  reservedTokens = 0;
+  reserved: Spending | undefined;
+  /** The cap that lowered the output limit of its last call. */
+  loweredBy: Cap | undefined;
+
+  /** Of the run's cap, with all agents below it. */
+  share: number;
+  readonly brood: Brood = { finished: 0, finishedShare: 0, greatestShare: 0, paused: 0 };
+  readonly isAlwaysFunded: boolean;
+  isPaused = false;
 
   throttled = false;
   readonly workTime = new Stopwatch();
@@ -57,7 +85,10 @@ export class AgentRecord {
     this.turns = job.past?.turns ?? 0;
     this.spentTokens = job.past?.tokens ?? 0;
     this.key = `${run.id}/${this.id}`;
+    this.share = job.past ? run.shareOf(job.past.withChildren) : 0;
+    this.isAlwaysFunded = Boolean(job.isHelper) || job.item === 'follow-up';
     this.type = job.type;
+    this.model = job.model;
     this.depth = parent ? parent.depth + 1 : 0;
     this.budget = job.budget;
   }

@@ -1,11 +1,28 @@
 // What goes into the supervisor and what comes out. `agent` is a key that is unique across runs.
 import type { Ending } from '../ending.ts';
+import type { Price } from '../prices.ts';
+
+export type Cap = 'tokens' | 'cost';
+
+/** `cost` is in US dollars, and leaves out what has no known price. */
+export type Spending = Record<Cap, number>;
+
+/** A model call that an agent wants to make. */
+export interface Call {
+  inputTokens: number;
+  /** How many of them a server has counted. The rest are an estimate. */
+  countedTokens?: number;
+  price?: Price;
+  /** It is held to the caps, but is no turn. */
+  isSummary?: boolean;
+}
 
 /** Infinity means no limit, here and in `AgentBudget`. */
 export interface RunBudget {
   maxDepth: number;
   maxAgents: number;
   maxTokens: number;
+  maxCost: number;
   timeoutMs: number;
 }
 
@@ -23,22 +40,25 @@ export interface AgentBudget {
 /** An agent to be. The supervisor hands the job back untouched, so callers add what they need to start it. */
 export interface Job {
   type: string;
+  model: string;
   budget: AgentBudget;
   /** The engine's own, such as a hook's judge. Its tokens count, but the limits on models' delegation do not apply. */
   isHelper?: boolean;
+  /** The user gave it, so those limits do not apply either. A follow-up finishes work that is paid for, and is never held back. */
+  item?: 'given' | 'follow-up';
   /** Set for an agent that was accepted before, and now goes on. */
-  past?: { id: string; turns: number; tokens: number; children: number };
+  past?: { id: string; turns: number; tokens: number; children: number; withChildren: Spending };
 }
 
 export type Input<J extends Job> =
-  | { type: 'run'; runId: string; budget: RunBudget; job: J; past?: { subagents: number; tokens: number } }
+  | { type: 'run'; runId: string; budget: RunBudget; job: J; past?: { subagents: number; spent: Spending } }
   | { type: 'delegate'; agent: string; job: J }
-  /** A call for a summary is held to the token limits, but is no turn. */
-  | { type: 'ask-turn'; agent: string; inputTokens: number; isSummary?: boolean }
+  | ({ type: 'ask-turn'; agent: string } & Call)
   /** A granted turn's model call is over, however it went. One that brought no reply hands its turn back. */
-  | { type: 'spent'; agent: string; tokens: number; returnsTurn?: boolean }
+  | { type: 'spent'; agent: string; tokens: number; cost?: number; returnsTurn?: boolean }
   | { type: 'lend-slot'; agent: string }
   | { type: 'ask-slot'; agent: string }
+  /** It waits on its model's rate limit or cache, and has lent its slot. */
   | { type: 'throttled'; agent: string; waiting: boolean }
   | { type: 'cancel'; agent: string; ending?: Ending }
   | { type: 'alarm'; agent: string }
@@ -49,7 +69,7 @@ export type Effect<J extends Job> =
   | { type: 'accepted'; agent: string; id: string; depth: number; job: J }
   | { type: 'refused'; agent: string; job: J; reason: Refusal }
   | { type: 'start'; agent: string }
-  /** `outputTokens` is set when a token limit needs the reply bounded. */
+  /** `outputTokens` is set when a limit needs the reply bounded. */
   | { type: 'grant-turn'; agent: string; wrapUp: boolean; outputTokens: number | undefined }
   | { type: 'grant-slot'; agent: string }
   /** Replaces the agent's earlier alarm. An alarm that rings early or needlessly is harmless. */

@@ -1,9 +1,10 @@
 import type { Ending } from '../ending.ts';
 import type { Policy } from '../policy.ts';
+import { fundedChildren, isFunded, noteEnding, noteSpending } from './funding.ts';
 import { AgentRecord, RunRecord } from './records.ts';
-import type { Effect, Input, Job, Refusal } from './signals.ts';
+import { type Reservation, reserve, spend } from './reservations.ts';
+import type { Call, Effect, Input, Job, Refusal } from './signals.ts';
 import { Slots } from './slots.ts';
-import { reserveTokens, spendTokens } from './tokens.ts';
 
 /** How long an agent has to obey a stop before its thread is killed. */
 export const STOP_GRACE_MS = 2000;
@@ -30,7 +31,7 @@ export class Supervisor<J extends Job> {
     this.#effects = [];
     if (input.type === 'run') {
       const { runId, budget, job, past } = input;
-      this.#accept(new RunRecord(runId, budget, now + budget.timeoutMs, past?.subagents, past?.tokens), undefined, job);
+      this.#accept(new RunRecord(runId, budget, now + budget.timeoutMs, past?.subagents, past?.spent), undefined, job);
     } else {
       // Inputs race with endings, so one about an agent that has settled is no error.
       const agent = this.#agents.get(input.agent);
@@ -47,13 +48,15 @@ export class Supervisor<J extends Job> {
         this.#delegate(agent, input.job);
         break;
       case 'ask-turn':
-        agent.asksForSummary = input.isSummary ?? false;
-        this.#askTurn(agent, input.inputTokens);
+        this.#askTurn(agent, input);
         break;
-      case 'spent':
-        spendTokens(agent, input.tokens);
+      case 'spent': {
+        const used = { tokens: input.tokens, cost: input.cost ?? 0 };
+        spend(agent, used);
+        noteSpending(agent, used);
         if (input.returnsTurn) agent.turns--;
         break;
+      }
       case 'lend-slot':
         if (agent.phase === 'live') this.#slots.release(agent);
         break;
@@ -61,7 +64,7 @@ export class Supervisor<J extends Job> {
         if (agent.phase === 'live') this.#askSlot(agent);
         break;
       case 'throttled':
-        agent.throttled = input.waiting;
+        if (agent.phase === 'live') this.#slots.setThrottled(agent, input.waiting);
         break;
       case 'cancel':
         this.#stop(agent, input.ending ?? { status: 'cancelled', reason: 'requested' }, WITH_PARENT);
@@ -83,7 +86,7 @@ export class Supervisor<J extends Job> {
       this.#effects.push({ type: 'refused', agent: parent.key, job, reason });
       return;
     }
-    if (!job.isHelper && !job.past) parent.run.subagents++;
+    if (isLimited(job)) parent.run.subagents++;
     this.#accept(parent.run, parent, job);
   }
 
@@ -97,7 +100,9 @@ export class Supervisor<J extends Job> {
   }
 
   #admit(agent: AgentRecord): void {
-    if (agent.phase === 'queued') {
+    if (agent.phase === 'queued' && !isFunded(agent)) {
+      this.#setPaused(agent, true);
+    } else if (agent.phase === 'queued') {
       agent.phase = 'live';
       this.#effects.push({ type: 'start', agent: agent.key });
     } else {
@@ -107,7 +112,8 @@ export class Supervisor<J extends Job> {
     this.#keepTime(agent);
   }
 
-  #askTurn(agent: AgentRecord, inputTokens: number): void {
+  #askTurn(agent: AgentRecord, call: Call): void {
+    const { inputTokens } = call;
     if (agent.phase !== 'live') return;
     if (agent.turns >= agent.budget.maxTurns) {
       this.#stop(agent, { status: 'exhausted', reason: 'turns' }, WITH_PARENT);
@@ -115,44 +121,60 @@ export class Supervisor<J extends Job> {
       const error = `The next request, of about ${inputTokens} tokens, does not fit a context window of ${agent.budget.contextWindow}, and cannot be made shorter.`;
       this.#stop(agent, { status: 'failed', reason: 'context', error }, WITH_PARENT);
     } else {
-      agent.askedTokens = inputTokens;
+      agent.asked = call;
       this.#askSlot(agent);
     }
   }
 
   #askSlot(agent: AgentRecord): void {
     if (agent.slot !== 'held') this.#slots.want(agent);
-    else if (agent.askedTokens !== undefined) agent.run.awaitingTokens.add(agent);
+    else if (agent.asked) agent.run.awaitingTokens.add(agent);
     else this.#effects.push({ type: 'grant-slot', agent: agent.key });
   }
 
   #grantTurns(run: RunRecord): void {
-    const ending: Ending = { status: 'exhausted', reason: 'tokens' };
     for (const agent of run.awaitingTokens) {
-      const reservation = reserveTokens(agent, agent.askedTokens ?? 0);
+      if (!isFunded(agent)) {
+        this.#setPaused(agent, true);
+        continue;
+      }
+      const reservation = reserve(agent, agent.asked as Call);
       if (reservation.outcome === 'wait') return;
-      if (reservation.outcome === 'granted') this.#grantTurn(agent, reservation.outputTokens);
-      else if (reservation.outcome === 'agent-exhausted') this.#stop(agent, ending, WITH_PARENT);
-      // The whole run ends, or its root could report success over work that the limit cut short.
-      else this.#stop(agent.root, ending, ending);
+      if (reservation.outcome === 'granted') this.#grantTurn(agent, reservation);
+      else if (reservation.outcome === 'run-exhausted') {
+        // The whole run ends, or its root could report success over work that the limit cut short.
+        const ending: Ending = { status: 'exhausted', reason: reservation.cap };
+        this.#stop(agent.root, ending, ending);
+      } else this.#stop(agent, { status: 'exhausted', reason: 'tokens' }, WITH_PARENT);
     }
   }
 
-  #grantTurn(agent: AgentRecord, outputTokens: number | undefined): void {
+  #grantTurn(agent: AgentRecord, { outputTokens, loweredBy }: Reservation & { outcome: 'granted' }): void {
+    const isTurn = !agent.asked?.isSummary;
     agent.run.awaitingTokens.delete(agent);
-    agent.askedTokens = undefined;
-    if (!agent.asksForSummary) agent.turns++;
-    const wrapUp = agent.wrappingUp && !agent.asksForSummary;
-    this.#effects.push({ type: 'grant-turn', agent: agent.key, wrapUp, outputTokens });
+    [agent.asked, agent.loweredBy] = [undefined, loweredBy];
+    if (isTurn) agent.turns++;
+    this.#effects.push({ type: 'grant-turn', agent: agent.key, wrapUp: isTurn && agent.wrappingUp, outputTokens });
+    this.#keepTime(agent);
+  }
+
+  /** An agent that the remainder cannot finish waits, without a slot, for one of its siblings to end. */
+  #setPaused(agent: AgentRecord, isPaused: boolean): void {
+    if (agent.isPaused === isPaused || !agent.parent) return;
+    agent.isPaused = isPaused;
+    agent.parent.brood.paused += isPaused ? 1 : -1;
+    agent.run.awaitingTokens.delete(agent);
+    if (isPaused) this.#slots.release(agent);
+    else if (!agent.ending) this.#slots.want(agent);
     this.#keepTime(agent);
   }
 
   /** Runs the right stopwatch for what the agent is doing, and brings its alarm forward if need be. */
   #keepTime(agent: AgentRecord): void {
     const { run, workTime } = agent;
-    const working = agent.phase === 'live' && agent.slot === 'held' && !agent.throttled;
+    const working = agent.phase === 'live' && agent.slot === 'held';
     workTime.set(working && !run.awaitingTokens.has(agent), this.#now);
-    agent.queueTime.set(agent.slot === 'wanted', this.#now);
+    agent.queueTime.set(agent.slot === 'wanted' || agent.isPaused, this.#now);
 
     const outOfTimeAt = workTime.running ? this.#now + agent.budget.timeoutMs - workTime.read(this.#now) : Infinity;
     const at = agent.ending ? agent.killAt : Math.min(outOfTimeAt, agent.parent ? Infinity : run.deadline);
@@ -194,10 +216,14 @@ export class Supervisor<J extends Job> {
 
   #exit(agent: AgentRecord, reported: Ending): void {
     const ranOut = agent.wrappingUp && reported.status === 'completed';
-    agent.ending ??= ranOut ? { status: 'exhausted', reason: 'turns' } : reported;
+    const wasCutOff = reported.status === 'exhausted' && reported.reason === 'tokens' && agent.loweredBy;
+    const limit = ranOut ? 'turns' : wasCutOff;
+    agent.ending ??= limit ? { status: 'exhausted', reason: limit } : reported;
     agent.killAt = Infinity;
     agent.run.awaitingTokens.delete(agent);
-    spendTokens(agent, 0);
+    spend(agent, { tokens: 0, cost: 0 });
+    this.#setPaused(agent, false);
+    this.#slots.setThrottled(agent, false);
     this.#slots.release(agent);
     for (const child of agent.children) this.#stop(child, WITH_PARENT, WITH_PARENT);
     agent.phase = 'exited';
@@ -212,14 +238,23 @@ export class Supervisor<J extends Job> {
     this.#agents.delete(key);
     const [workMs, queuedMs] = [agent.workTime.read(this.#now), agent.queueTime.read(this.#now)];
     this.#effects.push({ type: 'settled', agent: key, ending, workMs, queuedMs });
-    parent?.children.delete(agent);
-    if (parent) this.#settle(parent);
+    if (!parent) return;
+    parent.children.delete(agent);
+    noteEnding(agent);
+    if (parent.brood.paused > 0 && !parent.ending)
+      for (const child of fundedChildren(parent)) this.#setPaused(child, false);
+    this.#settle(parent);
   }
 }
 
-function refusalFor({ phase, depth, run }: AgentRecord, { isHelper, past }: Job): Refusal | undefined {
+function refusalFor({ phase, depth, run }: AgentRecord, job: Job): Refusal | undefined {
   if (phase !== 'live') return 'stopping';
-  if (isHelper || past) return undefined;
+  if (!isLimited(job)) return undefined;
   if (depth >= run.budget.maxDepth) return 'depth';
   return run.subagents >= run.budget.maxAgents ? 'agents' : undefined;
+}
+
+/** The limits on depth and on agents are for new agents that a model asks for. */
+function isLimited({ isHelper, item, past }: Job): boolean {
+  return !isHelper && !item && !past;
 }

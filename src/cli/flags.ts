@@ -9,7 +9,7 @@ export interface CommandLine {
   extras: Partial<
     Record<'print' | 'help' | 'version' | 'json' | 'revoke' | 'all', true> &
       Record<'olderThanMs', number> &
-      Record<'scope' | 'description' | 'prompt' | 'tools' | 'from', string>
+      Record<'scope' | 'description' | 'prompt' | 'tools' | 'from' | 'glob' | 'items', string>
   >;
   /** Every flag that was given. */
   flags: string[];
@@ -17,7 +17,21 @@ export interface CommandLine {
 
 interface Flag {
   /** Absent for a switch. */
-  value?: 'N' | 'TIME' | 'RULES' | 'PATH' | 'JSON' | 'NAME' | 'MODE' | 'TEXT' | 'FORMAT' | 'MODEL' | 'SCOPE' | 'FILE';
+  value?:
+    | 'N'
+    | 'TIME'
+    | 'RULES'
+    | 'PATH'
+    | 'JSON'
+    | 'NAME'
+    | 'MODE'
+    | 'TEXT'
+    | 'FORMAT'
+    | 'MODEL'
+    | 'SCOPE'
+    | 'FILE'
+    | 'GLOB'
+    | 'USD';
   option?: keyof WorkspaceOptions;
   /** The commands that take it, unless all do. */
   only?: string[];
@@ -49,11 +63,14 @@ const FLAGS: Record<string, Flag> = {
   'max-agents': { value: 'N', option: 'maxAgents', help: 'subagents in the run (500)' },
   'max-turns': { value: 'N', option: 'maxTurns', help: "the root's turns (100)" },
   'max-tokens': { value: 'N', option: 'maxTokens', help: 'tokens of all agents together' },
+  'max-cost': { value: 'USD', option: 'maxCost', help: 'cost of all agents together' },
   'max-output-tokens': { value: 'N', option: 'maxOutputTokens', help: 'tokens in one reply' },
   timeout: { value: 'TIME', option: 'timeoutMs', help: 'for the whole run, as 90s, 10m or 1h' },
   'idle-timeout': { value: 'TIME', option: 'idleTimeoutMs', help: 'retry a stream that is silent this long (5m)' },
   'context-window': { value: 'N', option: 'contextWindow', help: 'compact to fit this many tokens' },
   policy: { value: 'NAME', option: 'policy', help: 'the scheduling policy (depth-first)' },
+  glob: { only: ['map'], value: 'GLOB', help: 'for map: the files that are its items' },
+  items: { only: ['map'], value: 'FILE', help: 'for map: one item a line; else standard input' },
   json: { only: ['agents', 'runs', 'show', 'stats'], help: 'print JSON' },
   scope: { only: ['agents'], value: 'SCOPE', help: 'where to write: project or user' },
   description: { only: ['agents'], value: 'TEXT', help: 'for create: when to use the agent' },
@@ -76,10 +93,8 @@ export function flagsHelp(ofOneCommand: boolean): string[][] {
 
 export function checkFlagsOf(command: string, { flags }: CommandLine): void {
   const stray = flags.find((name) => FLAGS[name]?.only?.includes(command) === false);
-  if (stray)
-    throw misuse(
-      `--${stray} is a flag of "troupe ${FLAGS[stray]?.only?.[0]}".${stray === 'json' ? ' Use --output-format json.' : ''}`,
-    );
+  if (stray === 'json') throw misuse(`troupe ${command} has no --json. Use --output-format json.`);
+  if (stray) throw misuse(`--${stray} is a flag of "troupe ${FLAGS[stray]?.only?.[0]}".`);
 }
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -130,6 +145,7 @@ function checkedFlag(token: { name: string; rawName: string; value?: string; inl
 
 function parseValue(flag: string, kind: Flag['value'], text: string): unknown {
   if (kind === 'N') return text.trim() ? Number(text) : Number.NaN;
+  if (kind === 'USD') return Number(text.replace(/^\$/, ''));
   if (kind === 'RULES') return text.match(/(?:\([^()]*\)|[^,\s])+/g) ?? [];
   if (kind === 'TIME') return parseDuration(flag, text);
   if (kind !== 'JSON') return text;

@@ -11,6 +11,7 @@ export const HELP = [
   'Commands',
   ...table([
     ['run [TASK]', 'run one task; without TASK, or for "-", read input'],
+    ['map PROMPT', 'one agent an item; {item} in PROMPT stands for it'],
     ['resume ID', 'go on with a recorded run; "last" is an ID'],
     ['runs [prune [ID...]]', 'list recorded runs; remove the completed ones'],
     ['show ID [AGENT]', "a run's agents and result, or one's transcript"],

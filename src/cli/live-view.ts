@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { setImmediate as nextImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { createLogUpdate } from 'log-update';
 import type { ApprovalAnswer, ApprovalRequest, Run } from '../index.ts';
+import type { Progress } from './progress.ts';
 import { harmless, oneLine } from './terminal-text.ts';
 import { drawTree } from './tree.ts';
 
@@ -9,21 +10,23 @@ const FRAME_MS = 100;
 const TYPE_AHEAD_MS = 150;
 const CTRL_C = 3;
 
-/** The live tree on standard error, and the questions that interrupt it. */
+/** The live tree or progress bar on standard error, and the questions that interrupt it. */
 export class LiveView {
   // The cursor stays visible, so that no ending, however abrupt, leaves a terminal without one.
   readonly #update = createLogUpdate(process.stderr, { showCursor: true });
   readonly #run: Run;
   readonly #redact: (text: string) => string;
-  readonly #showsTree: boolean;
+  readonly #isLive: boolean;
+  readonly #progress: Progress;
   readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
   #lastQuestion: Promise<unknown> = Promise.resolve();
   /** Set while a question is on screen, to hold the lines that would run into it. */
   #heldLines: string[] | undefined;
 
-  constructor(run: Run, redact: (text: string) => string, showsTree: boolean) {
+  constructor(run: Run, redact: (text: string) => string, isLive: boolean, progress: Progress) {
     this.#run = run;
-    this.#showsTree = showsTree;
+    this.#isLive = isLive;
+    this.#progress = progress;
     this.#redact = redact;
   }
 
@@ -82,9 +85,14 @@ export class LiveView {
   #draw(): void {
     const { columns, rows } = process.stderr;
     // Some terminals report no size, and nothing can be redrawn on those.
-    if (!this.#showsTree || this.#heldLines || !columns || !rows) return;
+    if (!this.#isLive || this.#heldLines || !columns || !rows) return;
     const viewport = { columns, rows, colours: process.stderr.hasColors() };
-    this.#update(this.#redact(drawTree(this.#run.snapshot(), viewport, Date.now())));
+    const snapshot = this.#run.snapshot();
+    this.#update(
+      this.#progress.hasItems
+        ? this.#progress.draw(snapshot, columns)
+        : this.#redact(drawTree(snapshot, viewport, Date.now())),
+    );
   }
 }
 

@@ -6,12 +6,12 @@ import { didYouMean, TroupeError } from '../index.ts';
 import { agentsCommand, trustCommand } from './agents-command.ts';
 import { type CommandLine, checkFlagsOf, inFlagTerms, parseCommandLine } from './flags.ts';
 import { HELP } from './help.ts';
-import { resumeCommand, runCommand } from './run-command.ts';
+import { mapCommand, resumeCommand, runCommand } from './run-command.ts';
 import { runsCommand, showCommand, statsCommand } from './runs-command.ts';
 import { oneLine } from './terminal-text.ts';
 import { worktreesCommand } from './worktrees-command.ts';
 
-const COMMANDS = ['run', 'resume', 'runs', 'show', 'stats', 'agents', 'trust', 'worktrees'];
+const COMMANDS = ['run', 'map', 'resume', 'runs', 'show', 'stats', 'agents', 'trust', 'worktrees'];
 const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
 
 // A reader such as head may leave before the output ends.
@@ -37,6 +37,7 @@ async function main(line: CommandLine): Promise<number> {
   if (command === 'agents') return agentsCommand(words, line);
   if (command === 'worktrees') return worktreesCommand(words);
   if (command === 'run') return run(words, line);
+  if (command === 'map') return mapCommand(words, line);
   if (command === 'resume') return resumeCommand(words, line);
   if (command === 'runs') return runsCommand(words, line);
   if (command === 'show') return showCommand(words, line);

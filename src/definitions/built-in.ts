@@ -14,6 +14,9 @@ Look at the code before you judge or change it, and keep changes to what the tas
 When the work splits into independent parts and you have the Agent tool, give each part to a subagent, all in one reply, and then merge their reports.`,
 });
 
+/** The root of a map. It makes no model call, and is there for its items to inherit from. */
+export const MAP_ROOT = complete({ name: 'map', description: '', prompt: '' });
+
 const READING_TOOLS: ToolFilter = [
   ...NO_TOOLS,
   ...['Read', 'Glob', 'Grep', 'Bash'].map((tool) => ({ tool, verdict: 'allow' as const })),

@@ -26,7 +26,16 @@ export interface SettingsFile {
   declared: [string, JsonObject][];
 }
 
-const LIMITS = ['maxConcurrent', 'maxThreads', 'maxDepth', 'maxAgents', 'maxTurns', 'maxTokens', 'timeoutMs'];
+const LIMITS = [
+  'maxConcurrent',
+  'maxThreads',
+  'maxDepth',
+  'maxAgents',
+  'maxTurns',
+  'maxTokens',
+  'maxCost',
+  'timeoutMs',
+];
 
 /** Weakest first: the user's, then the project's from its root down, and in each place Troupe's own last. */
 export function readSettingsFiles(site: Site): SettingsFile[] {
@@ -84,7 +93,7 @@ export function mergeSettings(files: SettingsFile[], given: Settings, trust: Tru
   return combine(merged, given);
 }
 
-/** Rules, hooks, servers, providers and aliases add up. For the rest, the later wins. */
+/** Rules, hooks, servers, providers, models and aliases add up. For the rest, the later wins. */
 export function combine<T extends Settings>(earlier: Settings, later: T): T {
   const both = <Item>(pick: (settings: Settings) => Item[] | undefined): Item[] => [
     ...(pick(earlier) ?? []),
@@ -102,6 +111,7 @@ export function combine<T extends Settings>(earlier: Settings, later: T): T {
     hooks: Object.fromEntries(events.map((event) => [event, both(({ hooks }) => [hooks?.[event] ?? []].flat())])),
     mcpServers: { ...earlier.mcpServers, ...later.mcpServers },
     providers: { ...earlier.providers, ...later.providers },
+    models: { ...earlier.models, ...later.models },
     modelAliases: { ...earlier.modelAliases, ...later.modelAliases },
   };
 }

@@ -13,6 +13,7 @@ import { Newcomers } from './newcomers.ts';
 import type { AgentResult } from './results.ts';
 import { Seat } from './seat.ts';
 import type { Stage } from './stage.ts';
+import { runMap } from './swarm.ts';
 import type { ActorHandle, Death } from './threads.ts';
 import { type Grant, Turns } from './turns.ts';
 
@@ -90,7 +91,10 @@ export class AgentHost {
     const { stage, key, mailbox } = this.#seat;
     // Any number of tool calls can listen at once.
     setMaxListeners(Infinity, this.#stop.signal);
-    const failure = (this.#seat.needsSetUp && (await this.#setUp())) || (await this.#runActors().catch(asCrash));
+    if (this.#seat.isMapRoot) this.#reportedEnding = await runMap(this.#seat);
+    const failure = this.#seat.isMapRoot
+      ? undefined
+      : (this.#seat.needsSetUp && (await this.#setUp())) || (await this.#runActors().catch(asCrash));
     mailbox.isClosed = true;
     this.#stop.abort('The agent has ended.');
     await Promise.allSettled(this.#inFlight);

@@ -2,12 +2,12 @@ import { callsOf, type Reply, type ToolCall } from '../../machines/conversation.
 import type { Failure } from '../../machines/ending.ts';
 import type { ActorStep, CallResult } from '../../machines/steps.ts';
 import { clip } from '../../machines/text.ts';
-import type { Tokens } from '../../machines/usage.ts';
+import { totalTokens } from '../../machines/usage.ts';
 import type { Secrets } from '../gateway/secrets.ts';
 import type { Dossier } from '../journal/dossier.ts';
 import type { AgentEntryBody, Ended } from '../journal/entries.ts';
 import type { AgentEventBody } from './events.ts';
-import { type AgentResult, type AgentState, usageOf } from './results.ts';
+import { type AgentResult, type AgentState, addUsage, NO_USAGE, type Usage } from './results.ts';
 import type { RunLog } from './run.ts';
 
 const TEXT_BATCH_MS = 50;
@@ -25,6 +25,8 @@ export class AgentLog {
   #unsent = '';
   #isHeard = false;
   #isSummary = false;
+  /** Of the attempts at this call so far. */
+  #used: Usage = NO_USAGE;
   #batchTimer: NodeJS.Timeout | undefined;
 
   constructor(dossier: Dossier, run: RunLog, secrets: Secrets) {
@@ -57,6 +59,7 @@ export class AgentLog {
   callStarted(isSummary: boolean): void {
     if (!isSummary) this.dossier.facts.turns = this.dossier.replies + 1;
     this.#isSummary = isSummary;
+    this.#used = NO_USAGE;
     this.#isHeard = !isSummary && this.#run.events.isWanted('text');
     this.retried();
   }
@@ -67,6 +70,11 @@ export class AgentLog {
     this.#unsent += text;
     this.#batchTimer ??= setTimeout(() => this.#sendText(false), TEXT_BATCH_MS);
   };
+
+  attemptEnded(usage: Usage): void {
+    this.#used = addUsage(this.#used, usage);
+    if (totalTokens(usage) > 0) this.record({ type: 'spent', usage });
+  }
 
   retrying(failure: Failure, delayMs: number): void {
     this.#draft = '';
@@ -79,18 +87,18 @@ export class AgentLog {
     this.enter(this.#isSummary ? 'compacting' : 'thinking');
   }
 
-  callEnded(tokens: Tokens, reply: Reply | undefined, isWrapUp: boolean): void {
+  callEnded(usage: Usage, reply: Reply | undefined, isWrapUp: boolean): void {
     const { facts } = this.dossier;
     this.#sendText(true);
-    if (this.#isSummary) this.record({ type: 'spent', tokens });
-    else if (!reply) this.record({ type: 'spent', tokens, text: this.#draft });
-    else this.record({ type: 'reply', reply, model: facts.model, tokens, ...(isWrapUp && { isWrapUp }) });
+    if (this.#isSummary) this.record({ type: 'spent', usage });
+    else if (!reply) this.record({ type: 'spent', usage, text: this.#draft });
+    else this.record({ type: 'reply', reply, model: facts.model, usage, ...(isWrapUp && { isWrapUp }) });
     this.#draft = '';
     if (reply) this.expectResults(reply);
     this.note({
       type: 'turn_ended',
       turn: facts.turns,
-      usage: usageOf(tokens),
+      usage: addUsage(this.#used, usage),
       ...(this.#isSummary && { isSummary: true }),
     });
   }

@@ -59,9 +59,9 @@ export class Answers {
   }
 
   async #faultIn(text: string): Promise<string | undefined> {
-    const { jsonSchema, run, role } = this.#seat;
+    const { jsonSchema, run } = this.#seat;
     if (!jsonSchema) return undefined;
-    const check = (role.depth === 0 && run.zodCheck) || schemaCheck(jsonSchema, 'jsonSchema');
+    const check = (jsonSchema === run.jsonSchema && run.zodCheck) || schemaCheck(jsonSchema, 'jsonSchema');
     const checked = await checkAnswer(text, check);
     this.output = 'output' in checked ? checked.output : undefined;
     return 'fault' in checked ? clip(checked.fault, 2000).replace(/\s+/g, ' ') : undefined;

@@ -2,7 +2,7 @@ import { DEFAULT_AGENT_TYPE } from '../../actors/tools/agent.ts';
 import { childMode, type PermissionMode } from '../../machines/permissions.ts';
 import type { Delegation } from '../../machines/protocol.ts';
 import { messageOf } from '../../machines/text.ts';
-import { judge } from '../definitions/built-in.ts';
+import { judge, MAP_ROOT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { type Memory, memoryOf } from '../definitions/memory.ts';
 import { parseRules, type Rules } from '../definitions/rules.ts';
@@ -10,17 +10,18 @@ import type { Skill } from '../definitions/skills.ts';
 import { NO_TOOLS } from '../definitions/tool-lists.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { TroupeError } from '../errors.ts';
+import { ASSUMED_WINDOW } from '../gateway/catalogue.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { Model } from '../gateway/model.ts';
-import { ASSUMED_WINDOW, knownWindow } from '../gateway/windows.ts';
 import { type Hook, parseHooks } from '../hooks/config.ts';
 import { DEFAULTS, type RunSettings, type Settings } from '../options.ts';
 import { remoteModel } from '../remote/remote-model.ts';
 import { equip } from './equipment.ts';
 import { hooksOf, serversOf } from './extensions.ts';
 import type { LiveWorkspace } from './live-workspace.ts';
-import { ModelChooser } from './model-choice.ts';
+import { ModelChooser, unknownPrice } from './model-choice.ts';
 import { pickAgent } from './offers.ts';
+import { checkEnabled } from './opening.ts';
 import type { Role } from './role.ts';
 import { systemPrompt } from './system-prompt.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -56,6 +57,8 @@ export class Casting {
   readonly #models: ModelChooser;
   /** By definition, so a reloaded file is cast anew. */
   readonly #roles = new WeakMap<AgentDefinition, Map<string, Role>>();
+  /** All items of a type get the same prompt, which keeps it in the provider's cache. */
+  readonly #items = new Map<string, Role>();
 
   constructor(
     sources: CastingSources,
@@ -83,8 +86,29 @@ export class Casting {
 
   /** Throws what the parent's model should hear if it cannot have that child. */
   child(parent: Role, request: Request): Role {
+    if (parent.definition === MAP_ROOT) return this.item(request.type);
+    return this.#below(
+      parent,
+      pickAgent(this.#sources.workspace.current, parent.spec.scopes.Agent, request.type),
+      request,
+    );
+  }
+
+  /** For an item of a map. The user chose its type, so it may be one that models cannot start. */
+  item(type: string): Role {
+    const known = this.#items.get(type);
+    if (known) return known;
+    const role = this.#below(this.root, checkEnabled(this.#sources.workspace.current.require(type)), {
+      type,
+      description: '',
+    });
+    const { maxTurns = role.budget.maxTurns } = this.#settings;
+    this.#items.set(type, { ...role, budget: { ...role.budget, maxTurns } });
+    return this.item(type);
+  }
+
+  #below(parent: Role, named: AgentDefinition, request: Request): Role {
     const { depth, model, spec, isInWorktree } = parent;
-    const named = pickAgent(this.#sources.workspace.current, spec.scopes.Agent, request.type);
     if (request.isFork && named.remote) throw new Error(`"${named.name}" is a remote agent, and cannot be a fork.`);
     const { mode } = spec.permissions;
     const letsChildrenTalk = parent.definition.allowSubagentCommunication;
@@ -134,6 +158,9 @@ export class Casting {
     const model = given.remote
       ? remoteModel(given.name, given.remote, gateway)
       : this.#modelOf(definition, parent.model);
+    if (this.#settings.maxCost !== undefined && !model.price) {
+      throw new TroupeError('INVALID_OPTION', `maxCost cannot hold. ${unknownPrice(model.name)}`, 'maxCost');
+    }
     const memory = this.#memoryOf(definition, workspace);
     const ownMemory = definition.trusted ? memory?.folder : undefined;
     const messagesSiblings =
@@ -163,7 +190,7 @@ export class Casting {
       system: parent.isHelper ? definition.prompt : systemPrompt(definition, situation),
       tools: schemas,
     };
-    const windows = [this.#settings.contextWindow, definition.contextWindow, knownWindow(model.name)].filter(
+    const windows = [this.#settings.contextWindow, definition.contextWindow, model.contextWindow].filter(
       (each) => each !== undefined,
     );
     const write = ownMemory ? [ownMemory] : [];
@@ -227,7 +254,8 @@ export class Casting {
   }
 
   #modelOf({ name, model: hints = [], trusted, modelIsTrusted = trusted }: AgentDefinition, parent: Model): Model {
-    const { model, why } = this.#models.choose({ hints, isTrusted: modelIsTrusted }, parent);
+    const needsPrice = this.#settings.maxCost !== undefined;
+    const { model, why } = this.#models.choose({ hints, isTrusted: modelIsTrusted, needsPrice }, parent);
     if (why) this.#warn(`The agent "${name}" asks for the model "${hints[0]}", and gets ${parent.name}. ${why}`);
     return model;
   }

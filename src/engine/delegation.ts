@@ -3,7 +3,7 @@ import { totalTokens } from '../../machines/usage.ts';
 import type { Dossier } from '../journal/dossier.ts';
 import type { Errand } from '../journal/entries.ts';
 import type { Worktree } from '../services/worktrees.ts';
-import type { AgentResult } from './results.ts';
+import { type AgentResult, spendingOf, totalUsage } from './results.ts';
 import type { Role } from './role.ts';
 import type { RunLog } from './run.ts';
 
@@ -24,15 +24,17 @@ export interface Assignment extends Job {
 type Terms = Job & Pick<Assignment, 'role'>;
 
 export function jobOf(role: Role): Terms {
-  return { type: role.definition.name, budget: role.budget, role };
+  return { type: role.definition.name, model: role.model.name, budget: role.budget, role };
 }
 
 /** For an agent that has been accepted before. Its allowance of turns counts from `earlierTurns`. */
-export function revivalOf(role: Role, { facts, replies, children }: Dossier, earlierTurns: number): Terms {
+export function revivalOf(role: Role, dossier: Dossier, earlierTurns: number): Terms {
+  const { facts, replies, children } = dossier;
+  const withChildren = spendingOf(totalUsage([facts, ...dossier.resultsBelow()]));
   return {
     ...jobOf(role),
     budget: { ...role.budget, maxTurns: earlierTurns + role.budget.maxTurns },
-    past: { id: facts.id, turns: replies, tokens: totalTokens(facts.usage), children: children.length },
+    past: { id: facts.id, turns: replies, tokens: totalTokens(facts.usage), children: children.length, withChildren },
   };
 }
 

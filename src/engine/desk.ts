@@ -12,6 +12,7 @@ const ANSWERED_ONCE: Service[] = [
   'beforeTool',
   'afterTool',
   'delegate',
+  'swarm',
   'manage',
   'message',
   'report',

@@ -12,8 +12,8 @@ export class Director {
   readonly #hosts = new Map<string, AgentHost>();
   readonly #inputs: Input<Assignment>[] = [];
 
-  constructor(maxConcurrent: number, policy: Policy, stage: Omit<Stage, 'tell'>) {
-    this.#supervisor = new Supervisor(maxConcurrent, policy);
+  constructor(policy: Policy, stage: Omit<Stage, 'tell'>) {
+    this.#supervisor = new Supervisor(stage.maxConcurrent, policy);
     this.#stage = { ...stage, tell: (input) => this.tell(input) };
   }
 

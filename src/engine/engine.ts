@@ -4,9 +4,11 @@ import type { Diagnostic } from '../definitions/definition.ts';
 import { TroupeError } from '../errors.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { parseHooks } from '../hooks/config.ts';
+import type { Item } from '../journal/plan.ts';
 import {
   DEFAULTS,
   type EngineOptions,
+  type MapOptions,
   parseEngineOptions,
   parseRunOptions,
   type RunOptions,
@@ -33,6 +35,11 @@ export interface Engine {
   readonly diagnostics: readonly Diagnostic[];
   /** Throws a `TroupeError` at once if the run cannot start. */
   run<Output = unknown>(task: string, options?: RunOptions<Output>): Run<Output>;
+  /**
+   * Gives each item to an agent of its own, with `prompt` as its task and the item in place of `{item}`. It is one run,
+   * whose result has `items`. `agent`, `maxTurns` and the schema are each item's. Throws a `TroupeError` at once if it cannot start.
+   */
+  map<Output = unknown>(prompt: string, items: Item[], options?: MapOptions<Output>): Run<Output>;
   /**
    * Goes on with a run in `journalDir`, by its id, the start of its id, or `last`. It has the settings that it was given,
    * under those of this engine and of `options`. Throws a `TroupeError` at once if it cannot.
@@ -61,8 +68,15 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   const env = gateway.keylessEnv;
   const sweeper = new Sweeper(env);
   const sandbox = new Sandbox(env, engineSettings.sandbox ?? true);
-  const stage = { ...sources, threads, sweeper, sandbox, worktrees: new Worktrees(createGit(env), site.troupeHome) };
-  const director = new Director(maxConcurrent, policy, stage);
+  const stage = {
+    ...sources,
+    maxConcurrent,
+    threads,
+    sweeper,
+    sandbox,
+    worktrees: new Worktrees(createGit(env), site.troupeHome),
+  };
+  const director = new Director(policy, stage);
   let closing: Promise<void> | undefined;
 
   function start<Output>(
@@ -94,6 +108,8 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
     },
     run: (task, runOptions) =>
       start((starter, own) => starter.begin(typeof task === 'string' ? task : '', own), runOptions),
+    map: (prompt, items, { followUp, ...runOptions } = {}) =>
+      start((starter, own) => starter.beginMap(prompt, items, own, followUp), runOptions),
     resume: (id, runOptions) => start((starter, own) => starter.resume(String(id), own), runOptions),
     inspect: () => threads.inspect(),
     redact: gateway.secrets.redact,
@@ -109,13 +125,13 @@ async function loadSources(options: EngineOptions): Promise<CastingSources> {
   const customTools = [...toolbox].filter(([, { custom }]) => custom).map(([name]) => name);
   const workspace = new LiveWorkspace(options, customTools);
   const { settings, site } = workspace.current;
-  const { providers = {}, idleTimeoutMs = DEFAULTS.idleTimeoutMs, model } = settings;
+  const { providers = {}, models = {}, idleTimeoutMs = DEFAULTS.idleTimeoutMs, model } = settings;
   try {
     parseHooks(settings.hooks);
   } catch (error) {
     throw new TroupeError('INVALID_OPTION', `hooks: ${messageOf(error)}`, 'hooks');
   }
-  const gateway = new Gateway({ env: site.env, providers, idleTimeoutMs });
+  const gateway = new Gateway({ env: site.env, providers, models, idleTimeoutMs });
   if (model !== undefined) gateway.model(model);
   return { workspace, toolbox, gateway };
 }

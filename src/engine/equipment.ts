@@ -54,13 +54,14 @@ export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbo
     limits,
   };
   for (const [name, { schema, readOnly, custom }] of toolbox) {
-    const scopes = scopesOf(limits, name);
+    // What binds one delegation binds a swarm of them.
+    const scopes = [...scopesOf(limits, name), ...(name === 'AgentSwarm' ? scopesOf(limits, 'Agent') : [])];
     const skills = name === 'Skill' ? skillsOnOffer(workspace, scopes) : undefined;
     const hasChildren = equipment.agentTypes !== undefined;
     const hasNoUse =
       skills?.length === 0 ||
       (name === 'WebSearch' && !workspace.settings.webSearch) ||
-      (name === 'AgentOutput' && !hasChildren) ||
+      ((name === 'AgentOutput' || name === 'AgentSwarm') && !hasChildren) ||
       (name === 'SendMessage' && !hasChildren && !terms.messagesSiblings);
     if (!isUsable(scopes) || hasNoUse || (terms.isReadOnly && !readOnly)) continue;
     const grant = grantOf(approvals, name);

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
-import type { AgentResult, AgentState, RunResult, Usage } from './results.ts';
+import type { AgentResult, AgentState, ItemResult, RunResult, Usage } from './results.ts';
 
 export type AgentEventBody =
   | { type: 'agent_queued'; agentType: string; description: string; depth: number; inBackground: boolean }
@@ -29,6 +29,9 @@ export type AgentEventBody =
 
 export type EventBody =
   | { type: 'run_started'; model: string; isResumed?: boolean }
+  /** `total` is how many items the map now has. `completedBefore` of them were done before it was resumed. */
+  | { type: 'items_added'; total: number; completedBefore: number }
+  | { type: 'item_ended'; index: number; result: ItemResult }
   | { type: 'warning'; message: string }
   | (AgentEventBody & { agentId: string; parentId: string | null })
   | ({ type: 'result' } & RunResult);

@@ -1,7 +1,9 @@
 import type { Delegation, Handover } from '../../machines/protocol.ts';
-import type { Refusal } from '../../machines/supervisor/signals.ts';
+import type { Job, Refusal } from '../../machines/supervisor/signals.ts';
 import { messageOf } from '../../machines/text.ts';
 import type { Dossier } from '../journal/dossier.ts';
+import type { Errand } from '../journal/entries.ts';
+import { callOfItem, itemAt, type Plan } from '../journal/plan.ts';
 import { type Assignment, jobOf, refusalAdvice, revivalOf } from './delegation.ts';
 import { reportText } from './reports.ts';
 import { schemaCheck } from './result-schema.ts';
@@ -9,7 +11,9 @@ import type { AgentResult } from './results.ts';
 import type { Role } from './role.ts';
 import type { Seat } from './seat.ts';
 
-type Terms = Pick<Assignment, 'task' | 'errand' | 'isHelper' | 'past' | 'budget' | 'type' | 'role'>;
+type Terms = Pick<Assignment, 'task' | 'errand' | 'isHelper' | 'past' | 'budget' | 'type' | 'model' | 'role' | 'item'>;
+
+const LABEL_CHARACTERS = 100;
 
 /** One agent's children: it starts them, starts them again, and hands over their reports. */
 export class Family {
@@ -37,6 +41,17 @@ export class Family {
     throw new Error(refusalAdvice(child, run.budget));
   }
 
+  /** Resolves, when the item has its agent, to undefined. `kind` is unset for an item that a model asked for. */
+  async startItem(item: NonNullable<Errand['item']>, kind: Job['item']): Promise<Refusal | undefined> {
+    const { run, log, role: own } = this.#seat;
+    const plan = log.dossier.plans.get(item.call) as Plan;
+    const { item: label, agent: type = plan.agent } = itemAt(plan, item.index);
+    const description = label.slice(0, LABEL_CHARACTERS).toWellFormed();
+    const errand = { type, description, call: callOfItem(item.call, item.index), item };
+    const child = await this.#launch({ ...jobOf(run.casting.child(own, errand)), errand, item: kind });
+    return typeof child === 'string' ? child : undefined;
+  }
+
   /** Runs one of the engine's own agents to its end. */
   async consult(role: Role, task: string): Promise<AgentResult> {
     const helper = await this.#launch({ ...jobOf(role), task, isHelper: true });
@@ -46,16 +61,19 @@ export class Family {
 
   /** Starts the children that a stop or a crash of the run left unfinished. */
   reviveUnfinished(): void {
-    const { run, log } = this.#seat;
-    for (const child of log.dossier.children.filter(({ isUnfinished }) => isUnfinished)) {
-      try {
-        const terms = revivalOf(this.#roleOf(child), child, child.earlierTurns);
-        run.record({ type: 'revived', agent: child.facts.id, maxTurns: terms.budget.maxTurns });
-        void this.#launch(terms);
-      } catch (error) {
-        const ending = { status: 'failed', reason: 'setup', error: messageOf(error) } as const;
-        run.record({ type: 'ended', agent: child.facts.id, ending, turns: child.replies, workMs: 0, queuedMs: 0 });
-      }
+    for (const child of this.#seat.log.dossier.children) if (child.isUnfinished) this.revive(child);
+  }
+
+  revive(child: Dossier): void {
+    const { run } = this.#seat;
+    try {
+      const terms = revivalOf(this.#roleOf(child), child, child.earlierTurns);
+      run.record({ type: 'revived', agent: child.facts.id, maxTurns: terms.budget.maxTurns });
+      void this.#launch(terms);
+    } catch (error) {
+      const ending = { status: 'failed', reason: 'setup', error: messageOf(error) } as const;
+      run.record({ type: 'ended', agent: child.facts.id, ending, turns: child.replies, workMs: 0, queuedMs: 0 });
+      run.note(child, { type: 'agent_ended', agent: child.outcome });
     }
   }
 

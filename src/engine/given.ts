@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { type $ZodType, toJSONSchema } from 'zod/v4/core';
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
-import { MAIN_AGENT } from '../definitions/built-in.ts';
+import { MAIN_AGENT, MAP_ROOT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { parseTable, readText } from '../definitions/formats.ts';
 import type { Workspace } from '../definitions/workspace.ts';
@@ -23,6 +23,7 @@ const RECORDED = [
   'agentFiles',
   'mcpConfig',
   'pluginDirs',
+  'models',
 ] as const;
 
 export function givenOf(options: EngineOptions, settings: RunSettings, workspace: Workspace): Given {
@@ -43,7 +44,7 @@ export function givenOf(options: EngineOptions, settings: RunSettings, workspace
 
 /** The root's definition. Throws if this engine is not one in which the run can go on. */
 export function rootToResume(
-  { header, root, given }: Chronicle,
+  { header, root, plan, given }: Chronicle,
   workspace: Workspace,
   options: EngineOptions,
 ): AgentDefinition {
@@ -55,6 +56,11 @@ export function rootToResume(
     const message = `agents must give "${missing.join('", "')}" again. A definition that can hold credentials is not journalled.`;
     throw new TroupeError('INVALID_OPTION', message, 'agents');
   }
+  if (plan?.hasFollowUps) {
+    const advice = 'If it is a review, run troupe review again: that pays only for what is left.';
+    throw new TroupeError('INVALID_TASK', `Only the program that started this run can go on with it. ${advice}`);
+  }
+  if (plan) return MAP_ROOT;
   return root === undefined ? MAIN_AGENT : workspace.require(root);
 }
 

@@ -16,6 +16,8 @@ export interface ModelWish {
   hints: string[];
   /** Only then may a hint name a provider that is not the parent's. */
   isTrusted: boolean;
+  /** The run has a cap on its cost. */
+  needsPrice: boolean;
 }
 
 /** Turns hints into a model. An alias, an untrusted file or a model's own choice never leads to a provider that the user did not pick. */
@@ -29,12 +31,15 @@ export class ModelChooser {
   }
 
   /** `why` is set when no hint could be followed. A simulated run stays offline. */
-  choose({ hints, isTrusted }: ModelWish, parent: Model): { model: Model; why?: string } {
+  choose({ hints, isTrusted, needsPrice }: ModelWish, parent: Model): { model: Model; why?: string } {
     let why: string | undefined;
     for (const hint of parent.simulated ? [] : hints) {
       try {
         const name = this.#nameFor(hint, isTrusted, parent.name);
-        return { model: name === parent.name ? parent : withFallback(this.#gateway.model(name), parent) };
+        if (name === parent.name) return { model: parent };
+        const model = this.#gateway.model(name);
+        if (needsPrice && !model.price) throw new Error(unknownPrice(name));
+        return { model: withFallback(model, parent) };
       } catch (error) {
         why ??= messageOf(error);
       }
@@ -85,4 +90,9 @@ export class ModelChooser {
     if (/^(?:gpt|gemini|qwen|glm|composer|o\d)|\//.test(id)) throw new Error("It is not one of anthropic's models.");
     return `anthropic/${id.startsWith('claude') ? id.replaceAll('.', '-') : id}`;
   }
+}
+
+export function unknownPrice(model: string): string {
+  if (model.startsWith('a2a/')) return 'A remote agent has no known price.';
+  return `The price of ${model} is unknown. Give it in settings: "models": { "${model}": { "input": 3, "output": 15 } }, in US dollars for a million tokens.`;
 }

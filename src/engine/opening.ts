@@ -13,10 +13,7 @@ export function openingOf(given: string, chosen: string | undefined, workspace: 
   const [mention = '', name] = /^\s*[@/](\S+)\s*/.exec(given) ?? [];
   const called = workspace.agents.find((agent) => agent.name === name && !agent.shadowed);
   const definition = called ?? (chosen === undefined ? MAIN_AGENT : workspace.require(chosen));
-  if (definition.enabled === false) {
-    const fix = definition.heldBack.includes('remote') ? 'troupe trust' : `troupe agents enable ${definition.name}`;
-    throw new TroupeError('INVALID_AGENT', `The agent "${definition.name}" is disabled. Run: ${fix}`);
-  }
+  checkEnabled(definition);
   if (!called && definition.mainAgent === false) {
     throw new TroupeError(
       'INVALID_AGENT',
@@ -28,4 +25,10 @@ export function openingOf(given: string, chosen: string | undefined, workspace: 
     : [definition.initialPrompt, given].filter((part) => part?.trim()).join('\n\n');
   if (!task.trim()) throw new TroupeError('INVALID_TASK', 'The task is empty. Say what to do.');
   return { definition, task };
+}
+
+export function checkEnabled(definition: AgentDefinition): AgentDefinition {
+  if (definition.enabled !== false) return definition;
+  const fix = definition.heldBack.includes('remote') ? 'troupe trust' : `troupe agents enable ${definition.name}`;
+  throw new TroupeError('INVALID_AGENT', `The agent "${definition.name}" is disabled. Run: ${fix}`);
 }

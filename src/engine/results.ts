@@ -1,12 +1,15 @@
 import type { Ending } from '../../machines/ending.ts';
 import type { Wait } from '../../machines/protocol.ts';
-import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
+import type { Spending } from '../../machines/supervisor/signals.ts';
+import { addTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
 import type { KeptWorktree } from '../services/worktrees.ts';
 
 export interface Usage extends Tokens {
   /** Null when the price is unknown. */
   costUsd: number | null;
 }
+
+export const NO_USAGE: Readonly<Usage> = { ...NO_TOKENS, costUsd: null };
 
 export interface AgentFacts {
   /** The root is `1`, and its second child is `1.2`. */
@@ -45,6 +48,15 @@ export type AgentResult = AgentFacts &
     queuedMs: number;
   };
 
+/** One item of a map. Its usage includes that of the agents below its own. */
+export type ItemResult<Output = unknown> = { item: string } & Ending & {
+    text: string;
+    output?: Output;
+    /** Null when it was never started. It then has its run's ending, or is cancelled if that failed. */
+    agentId: string | null;
+    usage: Usage;
+  };
+
 /** A run ends as its root does. */
 export type RunResult<Output = unknown> = { runId: string } & Ending & {
     text: string;
@@ -59,6 +71,8 @@ export type RunResult<Output = unknown> = { runId: string } & Ending & {
     refusedDelegations: number;
     /** Every agent that was accepted, in that order. */
     agents: AgentResult[];
+    /** For a map: every item, done or not, in the order given. */
+    items?: ItemResult<Output>[];
   };
 
 /** A recorded run, as a list shows it. The figures are null until it has ended. */
@@ -95,9 +109,18 @@ export interface RunSnapshot {
 }
 
 export function totalUsage(agents: Pick<AgentFacts, 'usage'>[]): Usage {
-  return usageOf(agents.reduce((sum, { usage }) => addTokens(sum, usage), NO_TOKENS));
+  return agents.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
 }
 
-export function usageOf(tokens: Tokens): Usage {
-  return { ...tokens, costUsd: null };
+/** One token at an unknown price makes the sum's cost unknown. */
+export function addUsage(a: Usage, b: Usage): Usage {
+  const isUnknown = (usage: Usage): boolean => usage.costUsd === null && totalTokens(usage) > 0;
+  const hasNoCost = isUnknown(a) || isUnknown(b) || (a.costUsd ?? b.costUsd) === null;
+  // To a billionth of a dollar, so that sums print as they should.
+  const costUsd = hasNoCost ? null : Math.round(((a.costUsd ?? 0) + (b.costUsd ?? 0)) * 1e9) / 1e9;
+  return { ...addTokens(a, b), costUsd };
+}
+
+export function spendingOf(usage: Usage): Spending {
+  return { tokens: totalTokens(usage), cost: usage.costUsd ?? 0 };
 }

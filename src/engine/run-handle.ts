@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Ending } from '../../machines/ending.ts';
 import { messageOf } from '../../machines/text.ts';
-import { totalTokens } from '../../machines/usage.ts';
 import { TroupeError } from '../errors.ts';
+import { MAP_CALL } from '../journal/plan.ts';
 import { jobOf, revivalOf } from './delegation.ts';
 import type { Director } from './director.ts';
 import type { EventType, RunEvent } from './events.ts';
 import { type Delivery, faultOfMessage, messageFromHost } from './messaging.ts';
-import { type RunResult, type RunSnapshot, totalUsage } from './results.ts';
+import { type RunResult, type RunSnapshot, spendingOf, totalUsage } from './results.ts';
 import type { RunLog } from './run.ts';
 
 /** One task, and the tree of agents that works on it. */
@@ -81,8 +81,8 @@ function launchRoot(log: RunLog, director: Director, onEnded: (ended?: unknown) 
     runId,
     budget,
     past: {
-      subagents: agents.filter(({ errand }) => errand).length,
-      tokens: totalTokens(totalUsage(agents.map(({ facts }) => facts))),
+      subagents: agents.filter(({ errand }) => errand && errand.item?.call !== MAP_CALL).length,
+      spent: spendingOf(totalUsage(agents.map(({ facts }) => facts))),
     },
     job: { ...terms, run: log, worktrees: [], onAccepted: (_, ended) => onEnded(ended), onRefused: () => undefined },
   });

@@ -7,14 +7,14 @@ import type { AgentEntry, RunEntry } from '../journal/entries.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Shelf } from '../journal/shelves.ts';
 import { McpPool } from '../mcp/pool.ts';
-import { DEFAULTS, type EngineOptions, type RunSettings } from '../options.ts';
+import { DEFAULTS, type EngineOptions, type MapOptions, type RunSettings } from '../options.ts';
 import { AgentLog } from './agent-log.ts';
 import { Approvals } from './approvals.ts';
 import type { Casting } from './casting.ts';
 import type { Assignment } from './delegation.ts';
 import { type AgentEventBody, EventStream } from './events.ts';
 import type { Check } from './result-schema.ts';
-import type { AgentSnapshot, RunResult, RunSnapshot } from './results.ts';
+import { type AgentSnapshot, NO_USAGE, type RunResult, type RunSnapshot } from './results.ts';
 import type { Seat } from './seat.ts';
 import type { Stage } from './stage.ts';
 
@@ -26,7 +26,7 @@ export interface Records {
   shelf: Shelf;
 }
 
-export interface RunTerms extends Pick<EngineOptions, 'approve'> {
+export interface RunTerms extends Pick<EngineOptions, 'approve'>, Pick<MapOptions, 'followUp'> {
   settings: RunSettings;
   casting: Casting;
   jsonSchema: JsonObject | undefined;
@@ -46,6 +46,7 @@ export class RunLog {
   readonly approvals: Approvals;
   readonly jsonSchema: RunTerms['jsonSchema'];
   readonly zodCheck: RunTerms['zodCheck'];
+  readonly followUp: RunTerms['followUp'];
   /** Of the agents that are queued or live. */
   readonly seats = new Map<string, Seat>();
   readonly #stage: Omit<Stage, 'tell'>;
@@ -55,12 +56,19 @@ export class RunLog {
   #snapshot: RunSnapshot;
 
   constructor(stage: Omit<Stage, 'tell'>, { id, chronicle, journal, shelf }: Records, terms: RunTerms) {
-    const { maxDepth = DEFAULTS.maxDepth, maxAgents = DEFAULTS.maxAgents, maxTokens, timeoutMs } = terms.settings;
+    const {
+      maxDepth = DEFAULTS.maxDepth,
+      maxAgents = DEFAULTS.maxAgents,
+      maxTokens = Infinity,
+      maxCost = Infinity,
+      timeoutMs = Infinity,
+    } = terms.settings;
     const { simulated } = terms.casting.root.model;
     [this.#stage, this.id, this.chronicle, this.journal, this.shelf] = [stage, id, chronicle, journal, shelf];
     [this.casting, this.jsonSchema, this.zodCheck] = [terms.casting, terms.jsonSchema, terms.zodCheck];
+    this.followUp = terms.followUp;
     this.approvals = new Approvals(terms.approve);
-    this.budget = { maxDepth, maxAgents, maxTokens: maxTokens ?? Infinity, timeoutMs: timeoutMs ?? Infinity };
+    this.budget = { maxDepth, maxAgents, maxTokens, maxCost, timeoutMs };
     this.events = new EventStream(id, simulated);
     this.#changed = new Set(chronicle.agents.values());
     this.#snapshot = freeze({ runId: id, simulated, agents: {} }, true);
@@ -102,6 +110,7 @@ export class RunLog {
       depth,
       model: model.name,
       maxTurns: budget.maxTurns,
+      usage: { ...NO_USAGE, costUsd: model.price ? 0 : null },
     };
     if (!past) this.record({ type: 'accepted', agent: id, facts, task, errand });
     const dossier = this.chronicle.agents.get(id) as Dossier;

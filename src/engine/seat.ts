@@ -7,6 +7,7 @@ import type { Environment } from '../gateway/connections.ts';
 import { AgentHooks } from '../hooks/agent-hooks.ts';
 import type { HookHost } from '../hooks/run-hook.ts';
 import { recollectionOf } from '../journal/chronicle.ts';
+import { MAP_CALL, PLACEHOLDER } from '../journal/plan.ts';
 import type { McpTool } from '../mcp/pool.ts';
 import type { Worktree } from '../services/worktrees.ts';
 import type { AgentLog } from './agent-log.ts';
@@ -30,6 +31,7 @@ export interface Occupant {
   post(message: SupervisorMessage): void;
 }
 
+const LEAST_SHARED_CHARACTERS = 1000;
 const FOR_FORK =
   'You are a fork of the agent above, with its memory. Do only the task in this message, not the earlier ones. ' +
   'Your last message is your report to that agent.';
@@ -54,6 +56,7 @@ export class Seat {
   /** Its ancestors' worktrees and then its own. It works in the last. */
   worktrees: Worktree[];
   #preamble: Preamble;
+  #stopped: Promise<unknown> | undefined;
   readonly #additions: string[] = [];
   readonly #awaitingSlot: (() => void)[] = [];
 
@@ -102,7 +105,20 @@ export class Seat {
 
   /** The schema of its answer. */
   get jsonSchema(): JsonObject | undefined {
-    return this.role.depth === 0 ? this.run.jsonSchema : this.log.dossier.errand?.outputSchema;
+    const { errand, item } = this.log.dossier;
+    const hasRunsOwn = this.role.depth === 0 || errand?.item?.call === MAP_CALL;
+    return item?.own.jsonSchema ?? (hasRunsOwn ? this.run.jsonSchema : errand?.outputSchema);
+  }
+
+  /** How much of the start of its task its siblings have too, if that is enough for a cache to hold. */
+  get sharedCharacters(): number | undefined {
+    const { item } = this.log.dossier;
+    const count = item && item.own.prompt === undefined ? item.plan.prompt.indexOf(PLACEHOLDER) : 0;
+    return count >= LEAST_SHARED_CHARACTERS ? count : undefined;
+  }
+
+  get isMapRoot(): boolean {
+    return this.log.dossier.plans.has(MAP_CALL);
   }
 
   /** The root of the tree that it works in. */
@@ -120,7 +136,8 @@ export class Seat {
   }
 
   async stopped(): Promise<undefined> {
-    if (!this.signal.aborted) await once(this.signal, 'abort');
+    if (!this.signal.aborted) this.#stopped ??= once(this.signal, 'abort');
+    await this.#stopped;
   }
 
   recall(): Recollection {

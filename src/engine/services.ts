@@ -12,6 +12,7 @@ import { searchWeb } from '../services/web-search.ts';
 import { manageChild, messageAgent } from './messaging.ts';
 import { pickSkill } from './offers.ts';
 import type { Seat } from './seat.ts';
+import { runSwarmCall } from './swarm.ts';
 import { skillText } from './system-prompt.ts';
 
 export type ServiceHandlers = {
@@ -35,6 +36,7 @@ export function createServices(seat: Seat): ServiceHandlers {
     slot: () => seat.askSlot().then(() => null),
     begin: async () => null,
     delegate: (delegation, call) => family.delegate(delegation, keyOf(call)),
+    swarm: (asked, call) => runSwarmCall(seat, asked, keyOf(call)),
     manage: async (request) => manageChild(seat, request),
     message: (message, call) => messageAgent(seat, message, keyOf(call)),
     report: ({ id }, call) => family.report(run.chronicle.agents.get(id) as Dossier, call),

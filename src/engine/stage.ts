@@ -9,6 +9,7 @@ import type { Threads } from './threads.ts';
 
 /** What all agents of an engine share. */
 export interface Stage extends CastingSources {
+  maxConcurrent: number;
   gateway: Gateway;
   threads: Threads;
   sandbox: Sandbox;

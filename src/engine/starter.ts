@@ -1,14 +1,24 @@
 import { resolve } from 'node:path';
-import { MAIN_AGENT } from '../definitions/built-in.ts';
+import { DEFAULT_AGENT_TYPE } from '../../actors/tools/agent.ts';
+import { MAIN_AGENT, MAP_ROOT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { combine } from '../definitions/settings-files.ts';
 import { TroupeError } from '../errors.ts';
-import { type Given, JOURNAL_VERSION } from '../journal/entries.ts';
+import { type Begun, type Given, JOURNAL_VERSION } from '../journal/entries.ts';
 import type { JournalOptions } from '../journal/file-journal.ts';
 import { findRun } from '../journal/listing.ts';
-import { type EngineOptions, type RunOptions, type RunSettings, runSettingsIn, type Settings } from '../options.ts';
+import type { Item } from '../journal/plan.ts';
+import {
+  type EngineOptions,
+  type MapOptions,
+  type RunOptions,
+  type RunSettings,
+  runSettingsIn,
+  type Settings,
+} from '../options.ts';
 import { Casting } from './casting.ts';
 import { givenOf, jsonSchemaOf, rootToResume } from './given.ts';
+import { checkItems, checkPlan } from './items.ts';
 import { openingOf } from './opening.ts';
 import { earlierRecords, newRecords } from './records.ts';
 import { schemaCheck, zodCheck } from './result-schema.ts';
@@ -42,12 +52,33 @@ export class Starter {
   begin(asked: string, own: RunOptions): RunLog {
     const workspace = this.#stage.workspace.refresh();
     const { definition, task } = openingOf(asked, own.agent ?? this.#engineSettings.agent, workspace);
-    const { terms, given } = this.#termsOf(definition, {}, own);
+    const root = definition === MAIN_AGENT ? undefined : definition.name;
+    return this.#open({ task, root }, this.#termsOf(definition, {}, own));
+  }
+
+  beginMap(prompt: string, items: Item[], own: RunOptions, followUp: MapOptions['followUp']): RunLog {
+    checkItems(prompt, items);
+    this.#stage.workspace.refresh();
+    const { terms, given } = this.#termsOf(MAP_ROOT, {}, own);
+    const agent = terms.settings.agent ?? DEFAULT_AGENT_TYPE;
+    const plan = { prompt, agent, items, ...(followUp && { hasFollowUps: true }) };
+    checkPlan(plan, terms.casting);
+    return this.#open({ task: prompt, plan }, { terms: { ...terms, followUp }, given });
+  }
+
+  #open(opening: Pick<Begun, 'task' | 'root' | 'plan'>, { terms, given }: { terms: RunTerms; given: Given }): RunLog {
     const log = new RunLog(this.#stage, newRecords(this.#journalDir, this.#journalOptions), terms);
     const { simulated } = terms.casting.root.model;
-    const title = this.#journalOptions.redact(task).slice(0, TITLE_CHARACTERS).toWellFormed();
-    log.record({ type: 'run', version: JOURNAL_VERSION, id: log.id, cwd: workspace.site.cwd, title, simulated });
-    log.record({ type: 'begun', task, root: definition === MAIN_AGENT ? undefined : definition.name, given });
+    const title = this.#journalOptions.redact(opening.task).slice(0, TITLE_CHARACTERS).toWellFormed();
+    log.record({
+      type: 'run',
+      version: JOURNAL_VERSION,
+      id: log.id,
+      cwd: this.#stage.workspace.current.site.cwd,
+      title,
+      simulated,
+    });
+    log.record({ type: 'begun', ...opening, given });
     log.journal.flush();
     this.#log = log;
     return log;
@@ -60,6 +91,7 @@ export class Starter {
     const folder = findRun(this.#journalDir, id, workspace.site.cwd);
     const [records, { terms, given }] = earlierRecords(folder, this.#journalOptions, (chronicle) => {
       const found = this.#termsOf(rootToResume(chronicle, workspace, this.#options), chronicle.given.settings, own);
+      if (chronicle.plan) checkPlan(chronicle.plan, found.terms.casting);
       if (found.terms.casting.root.model.simulated === chronicle.header.simulated) return found;
       throw new TroupeError('INVALID_OPTION', 'model cannot change between sim and a real one within a run.', 'model');
     });

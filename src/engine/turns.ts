@@ -1,8 +1,10 @@
-import { portable } from '../../machines/conversation.ts';
+import { type Message, portable } from '../../machines/conversation.ts';
+import { costOf } from '../../machines/prices.ts';
 import type { ModelFailure, TurnRequest } from '../../machines/protocol.ts';
-import { totalTokens } from '../../machines/usage.ts';
+import { promptTokens, type Tokens } from '../../machines/usage.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall } from '../gateway/model.ts';
 import { overflowIn } from '../gateway/model-error.ts';
+import { spendingOf, type Usage } from './results.ts';
 import type { Seat } from './seat.ts';
 
 export interface Grant {
@@ -32,17 +34,21 @@ export class Turns {
   #request: (TurnRequest & { isDeferred?: boolean; finish(): void }) | undefined;
   #over: Promise<void> | undefined;
   #hasReplied = false;
+  /** The size of the last request, by the server's count. */
+  #countedTokens = 0;
+  /** Set while a call that had to wait asks for a new grant. */
+  #onGrant: ((grant: Grant) => void) | undefined;
 
   constructor(seat: Seat) {
     this.#seat = seat;
   }
 
   ask(request: TurnRequest): void {
-    const { stage, key: agent, log } = this.#seat;
+    const { log } = this.#seat;
     this.#over = new Promise((finish) => {
       this.#request = { ...request, finish };
     });
-    stage.tell({ type: 'ask-turn', agent, inputTokens: request.inputTokens, isSummary: Boolean(request.summary) });
+    this.#askSupervisor(request);
     if (!this.#request) return;
     this.#request.isDeferred = true;
     log.enter('waitingForTurn');
@@ -57,6 +63,7 @@ export class Turns {
 
   /** Only a grant leads here, so no actor can go round a budget. */
   async take(grant: Grant): Promise<TurnOutcome> {
+    this.#onGrant?.(grant);
     const request = this.#request;
     this.#request = undefined;
     if (!request || this.#seat.signal.aborted) return undefined;
@@ -69,31 +76,57 @@ export class Turns {
   }
 
   async #call(request: TurnRequest, grant: Grant): Promise<TurnOutcome> {
-    const { stage, key: agent, log, run, role, signal, outputs } = this.#seat;
-    const { summary } = request;
+    const { log, run, role, signal, outputs } = this.#seat;
+    const { summary, inputTokens } = request;
     if (role.definition.remote && !this.#markRemoteTask()) return OUTCOME_UNKNOWN;
     const { conversation, messages } = this.#conversationFor(request);
-    const limit = grant.outputTokens ?? role.outputTokens;
     const call: ModelCall = {
       messages,
       turn: log.dossier.replies + 1,
       toolsOff: summary?.toolsOff ?? grant.wrapUp,
-      outputTokens: summary ? Math.min(summary.outputTokens, limit ?? role.budget.replyTokens) : limit,
+      inputTokens,
+      outputTokens: this.#outputLimit(request, grant),
       signal,
     };
     log.callStarted(Boolean(summary));
     // What the model is about to see must not be forgotten.
     if (!run.journal.flush()) return undefined;
-    const outcome = await conversation.call(call, this.#observer());
+    const outcome = await conversation.call(call, this.#observer(request));
     const reply = outcome.type === 'replied' && outcome.reply.stop !== 'context-limit' ? outcome.reply : undefined;
-    log.callEnded(outcome.tokens, reply, grant.wrapUp);
-    stage.tell({ type: 'spent', agent, tokens: totalTokens(outcome.tokens), returnsTurn: !reply && !summary });
+    const usage = this.#usageOf(outcome.tokens);
+    log.callEnded(usage, reply, grant.wrapUp);
+    this.#tellSpent(usage, !reply && !summary);
+    if (reply) this.#countedTokens = promptTokens(reply.tokens);
     this.#hasReplied ||= outcome.type === 'replied';
     if (outcome.type === 'replied') return reply ? { ...outcome, isSummary: Boolean(summary) } : PAST_WINDOW;
     if (outcome.type === 'aborted') return undefined;
     const overflow = outcome.failure.reason === 'context' ? overflowIn(outcome.failure.error) : undefined;
     outputs.window = Math.min(outputs.window, overflow?.window ?? Infinity);
     return { failure: outcome.failure, overflow };
+  }
+
+  #askSupervisor({ inputTokens, isNewContext, summary }: TurnRequest): void {
+    const { stage, key: agent } = this.#seat;
+    const [countedTokens, { price }] = [isNewContext ? 0 : this.#countedTokens, this.#model()];
+    stage.tell({ type: 'ask-turn', agent, inputTokens, countedTokens, price, isSummary: Boolean(summary) });
+  }
+
+  #outputLimit({ summary }: TurnRequest, grant: Grant | undefined): number | undefined {
+    const { role } = this.#seat;
+    const limit = grant?.outputTokens ?? role.outputTokens;
+    return summary ? Math.min(summary.outputTokens, limit ?? role.budget.replyTokens) : limit;
+  }
+
+  /** At the price of the model that answered. */
+  #usageOf(tokens: Tokens): Usage {
+    const { role, stage, log } = this.#seat;
+    const price = role.definition.remote ? undefined : stage.gateway.model(log.dossier.facts.model).price;
+    return { ...tokens, costUsd: price ? costOf(tokens, price) : null };
+  }
+
+  #tellSpent(usage: Usage, returnsTurn: boolean): void {
+    const { stage, key: agent } = this.#seat;
+    stage.tell({ type: 'spent', agent, ...spendingOf(usage), returnsTurn });
   }
 
   /** A remote agent acts on the world, so its task is a side effect. False if it may have been sent before. */
@@ -115,7 +148,8 @@ export class Turns {
     const history = isNewContext ? messages : seat.recall().context.messages;
     const isForeign = [...seat.log.dossier.models].some((name) => providerOf(name) !== providerOf(model.name));
     this.#current = { conversation: model.open(seat.preamble, seat.role.tuning), offersPaging };
-    return { ...this.#current, messages: isForeign ? history.map(portable) : history };
+    const [first, ...rest] = isForeign ? history.map(portable) : history;
+    return { ...this.#current, messages: [{ ...first, sharedCharacters: seat.sharedCharacters } as Message, ...rest] };
   }
 
   /** Once a model has answered, there is no more falling back to another. */
@@ -124,22 +158,35 @@ export class Turns {
     return this.#hasReplied && !role.definition.remote ? stage.gateway.model(log.dossier.facts.model) : role.model;
   }
 
-  #observer(): CallObserver {
-    const { stage, key: agent, log, run } = this.#seat;
-    const throttled = (waiting: boolean): void => stage.tell({ type: 'throttled', agent, waiting });
+  #observer(request: TurnRequest): CallObserver {
+    const seat = this.#seat;
+    const { stage, key: agent, log, run } = seat;
+    let hasGrant = true;
     return {
       onText: log.streamed,
-      onRetry: (failure, delayMs): void => {
-        log.retrying(failure, delayMs);
-        throttled(failure.reason === 'rate-limit');
+      onRetry: (failure, delayMs): void => log.retrying(failure, delayMs),
+      onWait: (tokens, isThrottled): void => {
+        const usage = this.#usageOf(tokens);
+        log.attemptEnded(usage);
+        log.enter('waitingForTurn');
+        if (hasGrant) this.#tellSpent(usage, !request.summary);
+        hasGrant = false;
+        stage.tell({ type: 'throttled', agent, waiting: isThrottled });
+      },
+      onResume: async (): Promise<number | undefined> => {
+        const granted = new Promise<Grant>((resolve) => {
+          this.#onGrant = resolve;
+        });
+        stage.tell({ type: 'throttled', agent, waiting: false });
+        this.#askSupervisor(request);
+        const grant = await Promise.race([granted, seat.stopped()]);
+        [this.#onGrant, hasGrant] = [undefined, true];
+        log.retried();
+        return this.#outputLimit(request, grant);
       },
       onFallback: (warning, model): void => {
         run.warn(warning);
         log.dossier.facts.model = model;
-      },
-      onResume: (): void => {
-        log.retried();
-        throttled(false);
       },
     };
   }

@@ -74,7 +74,10 @@ function blocksOf(message: Message): (ContentBlockParam | JsonObject)[] {
       ...(isError && { is_error: true }),
     }),
   );
-  return [...results, ...blocksOfPart({ type: 'text', text: message.text })];
+  const { text, sharedCharacters = 0 } = message;
+  const shared = blocksOfPart({ type: 'text', text: text.slice(0, sharedCharacters) });
+  const own = blocksOfPart({ type: 'text', text: text.slice(sharedCharacters) });
+  return [...results, ...shared.map((block) => ({ ...block, cache_control: CACHE })), ...own];
 }
 
 function blocksOfPart(part: Part): (ContentBlockParam | JsonObject)[] {

@@ -13,7 +13,13 @@ const LINGER_MS = 1000;
 /** These mean a wrong address or certificate, unless the server has answered before. */
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|CERT|SSL|TLS|UND_ERR_INVALID_ARG|UND_ERR_ABORTED/;
 
-export interface ExchangeOptions {
+export interface ResponseListener {
+  onHeaders(headers: Headers): void;
+  /** The first bytes of a reply have come. */
+  onBegun(): void;
+}
+
+export interface ExchangeOptions extends ResponseListener {
   decoder: Decoder;
   idleTimeoutMs: number;
   signal: AbortSignal;
@@ -61,6 +67,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.answered = true;
     this.#status = status;
     this.#headers = headers;
+    this.#options.onHeaders(headers);
     const isWhole = status >= 300 || /application\/json|text\/html/.test(String(headers['content-type']));
     if (status >= 300)
       this.#lingerTimer = setTimeout(() => this.#controller?.abort(new Error('The body stalled.')), LINGER_MS);
@@ -72,6 +79,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const { decoder } = this.#options;
     const before = decoder.characters;
     const text = this.#utf8.decode(chunk, { stream: true });
+    if (this.#bytes === 0 && this.#status < 300) this.#options.onBegun();
     this.#bytes += chunk.length;
     if (this.#wholeBody === undefined) this.#events.feed(text);
     else this.#wholeBody += text;

@@ -10,6 +10,9 @@ export function withFallback(wanted: Model, parent: Model): Model {
     name: wanted.name,
     simulated: wanted.simulated,
     replyTokens: Math.min(wanted.replyTokens, parent.replyTokens),
+    contextWindow: wanted.contextWindow,
+    // Either may answer the first call.
+    price: wanted.price && (wanted.price.output < (parent.price?.output ?? 0) ? parent.price : wanted.price),
     open(preamble, tuning): Conversation {
       let chosen: Conversation | undefined;
       return {

@@ -1,6 +1,7 @@
 import { didYouMean } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { ANTHROPIC_REPLY_TOKENS, anthropicWire } from './anthropic.ts';
+import { factsOf, type ModelSetting } from './catalogue.ts';
 import { CHAT_REPLY_TOKENS, createChatWire } from './chat.ts';
 import { Connections, type Environment, httpUrl } from './connections.ts';
 import { type Endpoint, HttpModel, type Transport } from './http-model.ts';
@@ -12,6 +13,7 @@ import { simModel } from './sim.ts';
 export interface GatewayOptions {
   env: Environment;
   providers: Record<string, Provider>;
+  models: Record<string, ModelSetting>;
   idleTimeoutMs: number;
 }
 
@@ -30,12 +32,14 @@ export class Gateway {
   readonly keylessEnv: Environment;
   readonly secrets: Secrets;
   readonly #env: Environment;
+  readonly #modelSettings: GatewayOptions['models'];
   readonly #providers: Map<string, Provider>;
   readonly #models = new Map<string, Model>([[simModel.name, simModel]]);
   readonly idleTimeoutMs: number;
   #connections: Connections | undefined;
 
-  constructor({ env, providers, idleTimeoutMs }: GatewayOptions) {
+  constructor({ env, providers, models, idleTimeoutMs }: GatewayOptions) {
+    this.#modelSettings = models;
     this.#env = env;
     this.#providers = new Map(Object.entries({ ...PROVIDERS, ...providers }));
     this.idleTimeoutMs = idleTimeoutMs;
@@ -87,7 +91,10 @@ export class Gateway {
       provider.wire === 'anthropic'
         ? { wire: anthropicWire, replyTokens: ANTHROPIC_REPLY_TOKENS }
         : { wire: createChatWire(provider.blankReasoning), replyTokens: CHAT_REPLY_TOKENS };
-    return { name, id, url, key, keyVariable, ...format };
+    const facts = factsOf(name, this.#modelSettings);
+    // The makers' own APIs all discount it, also for models that are newer than the catalogue.
+    const hasDiscount = facts.price ? facts.price.cacheRead < facts.price.input : provider.wire !== 'chat';
+    return { name, id, url, key, keyVariable, hasDiscount, ...facts, ...format };
   }
 
   get connections(): Connections {

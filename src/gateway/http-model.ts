@@ -1,19 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import type { Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure, FailureReason } from '../../machines/ending.ts';
-import { retryDelayMs } from '../../machines/retry.ts';
+import type { Price } from '../../machines/prices.ts';
 import { messageOf } from '../../machines/text.ts';
-import { addTokens, estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
+import { estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
 import { BINDING_BROKEN, BINDS_REASONING } from './anthropic.ts';
+import { type Attemptable, attempt } from './attempts.ts';
+import type { ModelFacts } from './catalogue.ts';
 import type { Connections } from './connections.ts';
-import { Exchange } from './exchange.ts';
+import { Exchange, type ResponseListener } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { ModelError } from './model-error.ts';
 import { RequestBody } from './request-body.ts';
+import { Throttle } from './throttle.ts';
+import { prefixKey, WarmUp } from './warm-up.ts';
 import type { Decoder, Wire } from './wire.ts';
 
-export interface Endpoint {
+export interface Endpoint extends ModelFacts {
   /** With the provider's prefix. */
   name: string;
   /** As the server knows it. */
@@ -23,6 +26,8 @@ export interface Endpoint {
   keyVariable: string | undefined;
   wire: Wire;
   replyTokens: number;
+  /** Cached input is cheaper. */
+  hasDiscount: boolean;
 }
 
 export interface Transport {
@@ -36,6 +41,10 @@ export class HttpModel implements Model {
   readonly name: string;
   readonly simulated = false;
   readonly replyTokens: number;
+  readonly contextWindow: number | undefined;
+  readonly price: Price | undefined;
+  readonly #throttle = new Throttle();
+  readonly #warmUp = new WarmUp();
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
   #request: Dispatcher.DispatchOptions;
@@ -43,12 +52,13 @@ export class HttpModel implements Model {
   /** Tuning that the server has refused, as "name,value". */
   readonly #rejected = new Set<string>();
   #hasAnswered = false;
-  #replies = 0;
 
   constructor(endpoint: Endpoint, transport: Transport) {
-    const { name, id, replyTokens } = endpoint;
+    const { name, id, replyTokens, maxOutputTokens = Infinity } = endpoint;
     this.name = name;
-    this.replyTokens = replyTokens;
+    this.replyTokens = Math.min(replyTokens, maxOutputTokens);
+    this.contextWindow = endpoint.contextWindow;
+    this.price = endpoint.price;
     this.#endpoint = endpoint;
     this.#transport = transport;
     this.#isBound = BINDS_REASONING.test(id);
@@ -56,16 +66,20 @@ export class HttpModel implements Model {
   }
 
   open(preamble: Preamble, tuning: Tuning): Conversation {
-    const { wire, id } = this.#endpoint;
+    const { wire, id, hasDiscount, replyTokens } = this.#endpoint;
+    // A model that allows less than its format's usual limit is always told its own.
+    const ownLimit = this.replyTokens < replyTokens ? this.replyTokens : undefined;
+    let prefix: { key: string | undefined } | undefined;
     const body = new RequestBody(wire, id, preamble);
     const send = async (call: ModelCall, observer: CallObserver): Promise<CallOutcome> => {
-      const { turn, toolsOff, outputTokens, signal } = call;
+      const { toolsOff } = call;
       const isBound = this.#isBound;
       const accepted = Object.entries(tuning).filter(
         (entry) => entry[1] !== undefined && !this.#rejected.has(entry.join()),
       );
-      const options = { model: id, isBound, toolsOff, outputTokens, ...Object.fromEntries(accepted) };
-      const outcome = await this.#call(body.close(options), turn, signal, observer);
+      const options = { model: id, isBound, toolsOff, ...Object.fromEntries(accepted) };
+      const close = (outputTokens = ownLimit): Buffer => body.close({ ...options, outputTokens });
+      const outcome = await this.#call(close, prefix?.key, call, observer);
       if (outcome.type === 'failed' && !isBound && BINDING_BROKEN.test(outcome.failure.error)) {
         [this.#isBound, this.#request] = [true, requestTo(this.#endpoint, true)];
         return send(call, observer);
@@ -82,42 +96,47 @@ export class HttpModel implements Model {
     };
     return {
       call(call, observer): Promise<CallOutcome> {
+        prefix ??= { key: hasDiscount ? prefixKey(id, preamble, call.messages[0]) : undefined };
         body.append(call.messages);
         return send(call, observer);
       },
     };
   }
 
-  async #call(body: Buffer, turn: number, signal: AbortSignal, observer: CallObserver): Promise<CallOutcome> {
-    let tokens: Tokens = NO_TOKENS;
-    let failures = 0;
-    let repliesAtLastFailure = this.#replies;
-    while (!signal.aborted) {
-      const decoder = this.#endpoint.wire.createDecoder(turn, observer.onText);
-      const reply = await this.#attempt(body, decoder, signal);
-      if (!(reply instanceof ModelError)) return { type: 'replied', reply, tokens: addTokens(tokens, reply.tokens) };
-      tokens = addTokens(tokens, decoder.characters > 0 ? tokensUsed(body, decoder) : (decoder.tokens ?? NO_TOKENS));
-      if (signal.aborted) break;
-
-      // While other calls get through, a rate limit is a queue and not a fault.
-      const isQueue = reply.reason === 'rate-limit' && this.#replies > repliesAtLastFailure;
-      failures = isQueue ? Math.max(failures, 1) : failures + 1;
-      repliesAtLastFailure = this.#replies;
-      const delayMs = reply.passes ? retryDelayMs(failures, reply.retryAfterMs, Math.random()) : undefined;
-      if (delayMs === undefined) return { type: 'failed', failure: this.#describe(reply, failures), tokens };
-      observer.onRetry(this.#describe(reply, 1), delayMs);
-      // An abort ends the wait early, and the loop with it.
-      await sleep(delayMs, undefined, { signal }).catch(() => {});
-      observer.onResume();
-    }
-    return { type: 'aborted', tokens };
+  async #call(
+    close: (outputTokens: number | undefined) => Buffer,
+    prefix: string | undefined,
+    call: ModelCall,
+    observer: CallObserver,
+  ): Promise<CallOutcome> {
+    const send: Attemptable['send'] = async (outputTokens, listener) => {
+      const [body, decoder] = [close(outputTokens), this.#endpoint.wire.createDecoder(call.turn, observer.onText)];
+      const reply = await this.#exchange(body, decoder, call.signal, listener);
+      if (!(reply instanceof ModelError)) return { reply, tokens: reply.tokens };
+      return { reply, tokens: decoder.characters > 0 ? tokensUsed(body, decoder) : (decoder.tokens ?? NO_TOKENS) };
+    };
+    const attemptable: Attemptable = {
+      throttle: this.#throttle,
+      warming: prefix ? this.#warmUp.enter(prefix) : undefined,
+      onBegun: () => prefix && this.#warmUp.begun(prefix),
+      send,
+      describe: (error, attempts) => this.#describe(error, attempts),
+    };
+    const outcome = await attempt(attemptable, call, observer);
+    if (prefix && !attemptable.warming && outcome.type !== 'replied') this.#warmUp.failed(prefix);
+    return outcome;
   }
 
-  async #attempt(body: Buffer, decoder: Decoder, signal: AbortSignal): Promise<Reply | ModelError> {
+  async #exchange(
+    body: Buffer,
+    decoder: Decoder,
+    signal: AbortSignal,
+    listener: ResponseListener,
+  ): Promise<Reply | ModelError> {
     const { connections, idleTimeoutMs } = this.#transport;
     const dispatcher = await connections.open();
     if (signal.aborted) return new ModelError('network', 'The call was aborted', false);
-    const exchange = new Exchange({ decoder, idleTimeoutMs, signal, hasAnswered: this.#hasAnswered });
+    const exchange = new Exchange({ decoder, idleTimeoutMs, signal, hasAnswered: this.#hasAnswered, ...listener });
     dispatcher.dispatch({ ...this.#request, body }, exchange);
     const error = await exchange.over;
     this.#hasAnswered ||= exchange.answered;
@@ -126,7 +145,6 @@ export class HttpModel implements Model {
     try {
       const whole = decoder.finish();
       if (!whole) return error ?? new ModelError('network', 'The stream ended before the reply did', true);
-      this.#replies++;
       return { ...whole, tokens: tokensUsed(body, decoder) };
     } catch (thrown) {
       return thrown instanceof ModelError ? thrown : new ModelError('provider', messageOf(thrown), true);

@@ -1,5 +1,6 @@
 import type { Message, Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
+import type { Price } from '../../machines/prices.ts';
 import type { Tokens } from '../../machines/usage.ts';
 
 export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
@@ -18,6 +19,8 @@ export interface Model {
   readonly simulated: boolean;
   /** The output limit of a call, where one is sent. */
   readonly replyTokens: number;
+  readonly contextWindow?: number;
+  readonly price?: Price;
   open(preamble: Preamble, tuning: Tuning): Conversation;
 }
 
@@ -33,6 +36,8 @@ export interface ModelCall {
   /** Makes the ids that a decoder invents unique within an agent's history. */
   turn: number;
   toolsOff: boolean;
+  /** An estimate. */
+  inputTokens: number;
   outputTokens: number | undefined;
   signal: AbortSignal;
 }
@@ -41,13 +46,15 @@ export interface CallObserver {
   onText(text: string): void;
   /** The text so far is void. */
   onRetry(failure: Failure, delayMs: number): void;
-  /** The wait before a retry is over. */
-  onResume(): void;
+  /** The call hands back its grant, having used `tokens` of it. It is throttled unless it waits out a fault. */
+  onWait(tokens: Tokens, isThrottled: boolean): void;
+  /** Resolves, on a new grant or an abort, to the output limit. */
+  onResume(): Promise<number | undefined>;
   /** The call goes on, but not as it was asked for. `model` is the one that now answers. */
   onFallback(warning: string, model: string): void;
 }
 
-/** `tokens` covers every attempt, since a provider bills for the ones that break, too. */
+/** `tokens` are those of the last attempt. A provider bills for one that breaks, too. */
 export type CallOutcome = { tokens: Tokens } & (
   | { type: 'replied'; reply: Reply }
   | { type: 'failed'; failure: Failure }

@@ -1,4 +1,5 @@
 import { type Message, type Part, textOf } from '../../machines/conversation.ts';
+import { FREE } from '../../machines/prices.ts';
 import { estimateTokens, NO_TOKENS } from '../../machines/usage.ts';
 import type { CallOutcome, Conversation, Model } from './model.ts';
 import { nextMove } from './sim-rules.ts';
@@ -8,6 +9,7 @@ export const simModel: Model = {
   name: 'sim',
   simulated: true,
   replyTokens: 4096,
+  price: FREE,
   open(preamble): Conversation {
     const history: Message[] = [];
     let characters = JSON.stringify(preamble).length;

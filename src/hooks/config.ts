@@ -63,7 +63,8 @@ function matcherOf(matcher: string): (name: string) => boolean {
   if (matcher.trim() === '' || matcher === '*') return () => true;
   if (/^[\w\s,|-]+$/.test(matcher)) {
     const names = matcher.split(/[\s,|]+/).map((name) => (name === 'Task' ? 'Agent' : name));
-    return (name) => names.includes(name);
+    // Or a model could go round a hook on delegation.
+    return (name) => names.includes(name) || (name === 'AgentSwarm' && names.includes('Agent'));
   }
   const pattern = new RegExp(matcher);
   return (name) => pattern.test(name);

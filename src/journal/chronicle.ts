@@ -1,8 +1,11 @@
+import type { Ending } from '../../machines/ending.ts';
 import { type Recollection, recollect } from '../../machines/steps.ts';
-import { type RunResult, totalUsage } from '../engine/results.ts';
+import { endingOf, itemResultOf, tally } from '../engine/items.ts';
+import { type ItemResult, type RunResult, totalUsage } from '../engine/results.ts';
 import { Dossier } from './dossier.ts';
 import { type Entry, type Given, type Header, stepsIn } from './entries.ts';
 import type { Journal } from './journal.ts';
+import { callOfItem, itemAt, MAP_CALL, type Plan } from './plan.ts';
 
 /** What a run's entries add up to. */
 export class Chronicle {
@@ -10,6 +13,8 @@ export class Chronicle {
   task = '';
   /** The root's definition, unless it is the usual one. */
   root: string | undefined;
+  /** Set for a map. Its root has the same one. */
+  plan: Plan | undefined;
   given: Given = { settings: {}, engine: {}, withheld: [] };
   /** In the order in which they were accepted. */
   readonly agents = new Map<string, Dossier>();
@@ -29,31 +34,41 @@ export class Chronicle {
     this.#lastAt = entry.at;
     if (entry.type === 'run') this.header = entry;
     if (entry.type === 'begun') [this.task, this.root] = [entry.task, entry.root];
+    if (entry.type === 'begun' && entry.plan) this.plan = { ...entry.plan, items: [...entry.plan.items] };
     if ('given' in entry) this.given = entry.given;
     if (entry.type === 'refused') this.#refusedDelegations++;
     if (entry.type === 'accepted') {
       const parent = this.agents.get(entry.facts.parentId ?? '');
       this.agents.set(entry.agent, new Dossier(entry.agent, entry, entry.task ?? this.task, parent));
+      if (!parent && this.plan) this.agents.get(entry.agent)?.plans.set(MAP_CALL, this.plan);
     }
     if ('agent' in entry) this.agents.get(entry.agent)?.apply(entry);
   }
 
   result(): RunResult {
     const agents = [...this.agents.values()].map(({ outcome }) => outcome);
-    const [root = { status: 'cancelled', reason: 'interrupted', text: '' }] = agents;
+    const [root = { status: 'cancelled', reason: 'interrupted', text: '' } as const] = agents;
+    const items = this.plan && this.#itemsOf(this.plan, endingOf(root));
     return {
       runId: this.header.id,
-      status: root.status,
-      ...('reason' in root && { reason: root.reason }),
-      ...('error' in root && { error: root.error }),
-      text: root.text,
+      ...endingOf(root),
+      text: items ? tally(items) : root.text,
       ...('output' in root && { output: root.output }),
       simulated: this.header.simulated,
       durationMs: this.#durationMs,
       usage: totalUsage(agents),
       refusedDelegations: this.#refusedDelegations,
       agents,
-    } as RunResult;
+      ...(items && { items }),
+    };
+  }
+
+  #itemsOf(plan: Plan, ending: Ending): ItemResult[] {
+    const byCall = this.agents.get('1')?.byCall;
+    const unstarted: Ending = ending.status === 'failed' ? { status: 'cancelled', reason: 'parent' } : ending;
+    return plan.items.map((_, index) =>
+      itemResultOf(itemAt(plan, index).item, byCall?.get(callOfItem(MAP_CALL, index)), unstarted),
+    );
   }
 }
 

@@ -1,7 +1,7 @@
 import { textOf } from '../../machines/conversation.ts';
-import { addTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
-import { type AgentFacts, type AgentResult, usageOf } from '../engine/results.ts';
+import { type AgentFacts, type AgentResult, addUsage, type Usage } from '../engine/results.ts';
 import type { AgentEntry, AgentEntryBody, Ended, Errand } from './entries.ts';
+import { itemAt, type OwnItem, type Plan, taskOf } from './plan.ts';
 
 type Body<Type> = Extract<AgentEntryBody, { type: Type }>;
 
@@ -14,12 +14,16 @@ export interface Report {
 /** What one agent's entries add up to, apart from its context. It is the same whether they are written or read back. */
 export class Dossier {
   readonly facts: AgentFacts;
-  readonly task: string;
+  readonly #task: string;
   readonly errand: Errand | undefined;
   readonly parent: Dossier | undefined;
   readonly children: Dossier[] = [];
   /** The child that each of its calls started or continued. */
   readonly byCall = new Map<string, Dossier>();
+  /** By call. */
+  readonly plans = new Map<string, Plan>();
+  /** Set if it has one item of its parent's. */
+  readonly item: { plan: Plan; own: OwnItem } | undefined;
   /** Those that wrote its history, which for a fork includes its parent's. */
   readonly models: Set<string>;
   readonly unreadMessages = new Map<string, string>();
@@ -45,8 +49,10 @@ export class Dossier {
 
   constructor(id: string, { facts, errand }: Body<'accepted'>, task: string, parent: Dossier | undefined) {
     const origin = errand?.isFork ? parent : undefined;
-    this.facts = { id, ...facts, threadId: null, turns: 0, usage: usageOf(NO_TOKENS) };
-    this.task = task;
+    this.facts = { id, ...facts, threadId: null, turns: 0 };
+    this.#task = task;
+    const plan = parent?.plans.get(errand?.item?.call ?? '');
+    this.item = plan && { plan, own: itemAt(plan, errand?.item?.index ?? 0) };
     this.errand = errand;
     this.parent = parent;
     this.inBackground = errand?.inBackground ?? false;
@@ -58,7 +64,8 @@ export class Dossier {
 
   /** The task, with what the engine added to it. */
   get brief(): string {
-    return [this.task, this.opening?.addition].filter(Boolean).join('\n\n');
+    const task = this.item ? taskOf(this.item.plan, this.item.own) : this.#task;
+    return [task, this.opening?.addition].filter(Boolean).join('\n\n');
   }
 
   /** The types of the agents from the root down to this one. */
@@ -99,14 +106,20 @@ export class Dossier {
         this.facts.turns = ++this.replies;
         this.facts.model = entry.model;
         this.models.add(entry.model);
-        this.#spend(entry.tokens, textOf(entry.reply.parts));
+        this.#spend(entry.usage, textOf(entry.reply.parts));
         break;
       case 'spent':
-        this.#spend(entry.tokens, entry.text);
+        this.#spend(entry.usage, entry.text);
         break;
       case 'result':
       case 'exchange':
         for (const id of entry.read ?? []) if (!this.unreadReports.delete(id)) this.unreadMessages.delete(id);
+        break;
+      case 'planned':
+        this.plans.set(entry.call, { ...entry.plan, items: [...entry.plan.items] });
+        break;
+      case 'items':
+        for (const item of entry.items) this.plans.get(entry.call)?.items.push(item);
         break;
       case 'changed':
         this.#changedFiles.add(entry.path);
@@ -137,8 +150,8 @@ export class Dossier {
   }
 
   /** Text without a reply is kept too: it was paid for. */
-  #spend(tokens: Tokens, text: string | undefined): void {
-    this.facts.usage = usageOf(addTokens(this.facts.usage, tokens));
+  #spend(usage: Usage, text: string | undefined): void {
+    this.facts.usage = addUsage(this.facts.usage, usage);
     if (text !== undefined) this.#said.push(text);
   }
 
@@ -155,7 +168,9 @@ export class Dossier {
   #report(): void {
     this.result = this.outcome;
     this.#isCutShort = false;
-    if (this.errand) this.parent?.unreadReports.set(this.reportId, { child: this, result: this.result });
+    // An item's first report goes with the rest of its swarm's.
+    if (this.errand && (!this.item || this.#continuations > 0))
+      this.parent?.unreadReports.set(this.reportId, { child: this, result: this.result });
   }
 
   /** It may be told to do something else, so the children that stopped with it stay stopped. It hears what they had. */

@@ -2,10 +2,10 @@
 import type { Ending } from '../../machines/ending.ts';
 import type { Delegation } from '../../machines/protocol.ts';
 import type { Step } from '../../machines/steps.ts';
-import type { Tokens } from '../../machines/usage.ts';
-import type { AgentFacts, RunSummary } from '../engine/results.ts';
+import type { AgentFacts, RunSummary, Usage } from '../engine/results.ts';
 import type { RunSettings, WorkspaceOptions } from '../options.ts';
 import type { KeptWorktree, Worktree } from '../services/worktrees.ts';
+import type { Item, Plan } from './plan.ts';
 
 export const JOURNAL_VERSION = 1;
 
@@ -34,6 +34,18 @@ export interface Errand extends Omit<Delegation, 'task'> {
   call: string;
   /** For a fork: how many of its parent's entries come before it. */
   forkAt?: number;
+  /** For an item of one of its parent's plans, where its task is. */
+  item?: { call: string; index: number };
+}
+
+export interface Begun {
+  type: 'begun';
+  task: string;
+  /** Absent for the usual root agent. */
+  root?: string;
+  /** Set for a map. */
+  plan?: Plan;
+  given: Given;
 }
 
 export interface Ended {
@@ -51,18 +63,20 @@ type StepOf<Type> = Extract<Step, { type: Type }>;
 
 export type AgentEntryBody =
   /** The root's task is the run's. An agent without an errand is the root or one of the engine's helpers. */
-  | { type: 'accepted'; facts: Omit<AgentFacts, 'id' | 'threadId' | 'turns' | 'usage'>; task?: string; errand?: Errand }
+  | { type: 'accepted'; facts: Omit<AgentFacts, 'id' | 'threadId' | 'turns'>; task?: string; errand?: Errand }
   /** `addition` follows the task. */
   | { type: 'opened'; addition: string; worktree?: Worktree }
   | { type: 'started'; threadId: number }
-  /** `tokens` includes the attempts that broke off. */
-  | (StepOf<'reply'> & { model: string; tokens: Tokens })
-  /** A call for a summary, or one that brought no reply but for this text. */
-  | { type: 'spent'; tokens: Tokens; text?: string }
+  | (StepOf<'reply'> & { model: string; usage: Usage })
+  /** A call for a summary, an attempt that broke off, or a call that brought no reply but for this text. */
+  | { type: 'spent'; usage: Usage; text?: string }
   /** `read` names the letters that have reached the model with it. */
   | (StepOf<'result'> & { tool: string; durationMs: number; read?: string[] })
   | (StepOf<'exchange'> & { read?: string[] })
   | StepOf<'effect' | 'cut' | 'compacted'>
+  | { type: 'planned'; call: string; plan: Plan }
+  /** They join the plan of that call. */
+  | { type: 'items'; call: string; items: Item[] }
   | { type: 'changed'; path: string }
   /** It has an output that was cut and saved. */
   | { type: 'saved' }
@@ -78,8 +92,7 @@ export type AgentEntry = AgentEntryBody & { agent: string };
 
 export type RunEntry =
   | Header
-  /** `root` is absent for the usual root agent. */
-  | { type: 'begun'; task: string; root?: string; given: Given }
+  | Begun
   | { type: 'resumed'; given: Given }
   /** Repeats what the lines before it add up to, for a list of runs. */
   | ({ type: 'finished' } & Pick<RunSummary, 'status' | 'agents' | 'usage' | 'durationMs'>);

@@ -140,6 +140,7 @@ describe('on the request that the model gets', () => {
       'WebFetch',
       'TodoWrite',
       'Agent',
+      'AgentSwarm',
       'AgentOutput',
       'SendMessage',
     ]);

@@ -92,6 +92,7 @@ test("an untrusted project's settings can only restrict", async () => {
     mcpServers: {},
     providers: {},
     modelAliases: {},
+    models: {},
   });
   expect(openAgents(project).show('a')).toMatchObject({
     tools: ['Read'],

@@ -4,6 +4,8 @@ import { depthFirst } from '../../machines/policy.ts';
 import { Supervisor } from '../../machines/supervisor/supervisor.ts';
 import { seeded } from '../support/seeded.js';
 
+const PRICE = { input: 1, output: 2, cacheRead: 0, cacheWrite: 1 };
+
 export class RandomWorld {
   agents = new Map();
   now = 0;
@@ -23,10 +25,11 @@ export class RandomWorld {
         maxDepth: upTo(4),
         maxAgents: upTo(40),
         maxTokens: this.#limit(60_000),
+        maxCost: this.#limit(60_000) / 1e6,
         timeoutMs: this.#limit(3000),
       };
       this.#after(upTo(50), () => {
-        this.#runs.set(runId, { ...budget, accepted: 0, spent: 0, deadline: this.now + budget.timeoutMs });
+        this.#runs.set(runId, { ...budget, accepted: 0, spent: 0, cost: 0, deadline: this.now + budget.timeoutMs });
         this.#tell({ type: 'run', runId, budget, job: this.#job() });
       });
     }
@@ -58,7 +61,7 @@ export class RandomWorld {
       replyTokens: 5000,
       contextWindow: this.#limit(20_000),
     };
-    return { type: 'any', budget, parent };
+    return { type: 'any', model: this.random.pick(['a', 'b']), budget, parent };
   }
 
   #after(ms, action) {
@@ -101,8 +104,16 @@ export class RandomWorld {
   #askTurn(agent) {
     this.#later(agent, 5, () => {
       agent.input = 100 + this.random.upTo(2000);
+      // Under a cap, it may be made to wait without its slot.
+      if (Math.min(agent.run.maxTokens, agent.run.maxCost) < Infinity) agent.working = false;
       agent.isSummary = this.random.chance(0.1);
-      this.#tell({ type: 'ask-turn', agent: agent.key, inputTokens: agent.input, isSummary: agent.isSummary });
+      this.#tell({
+        type: 'ask-turn',
+        agent: agent.key,
+        inputTokens: agent.input,
+        price: PRICE,
+        isSummary: agent.isSummary,
+      });
     });
   }
 
@@ -113,16 +124,32 @@ export class RandomWorld {
     assert(this.now <= run.deadline, 'a turn after the deadline');
     assert.equal(wrapUp, !isSummary && agent.turns > 1 && agent.turns === budget.maxTurns);
     Object.assign(agent, { working: true, wrapUp, calling: true });
-    if (this.faults && this.random.chance(0.1)) this.#tell({ type: 'throttled', agent: key, waiting: true });
+    if (this.faults && this.random.chance(0.1)) return this.#waitOnModel(agent);
     this.#later(agent, 100, () => {
       const tokens = agent.input + this.random.upTo(outputTokens);
       agent.spent += tokens;
       run.spent += tokens;
       assert(agent.spent <= budget.maxTokens && run.spent <= run.maxTokens, 'a token limit was passed');
-      this.#tell({ type: 'throttled', agent: key, waiting: false });
-      this.#tell({ type: 'spent', agent: key, tokens });
+      const cost = (2 * tokens - agent.input) / 1e6;
+      run.cost += cost;
+      assert(run.cost <= run.maxCost + 1e-12, 'the cost limit was passed');
+      this.#tell({ type: 'spent', agent: key, tokens, cost });
       if (isSummary) this.#askTurn(agent);
       else this.#act(agent);
+    });
+  }
+
+  #waitOnModel(agent) {
+    if (!agent.isSummary) agent.turns--;
+    agent.wrapUp = false;
+    this.#later(agent, 0, () => {
+      this.#tell({ type: 'spent', agent: agent.key, tokens: 0, returnsTurn: !agent.isSummary });
+      agent.working &&= Boolean(agent.stopped);
+      this.#tell({ type: 'throttled', agent: agent.key, waiting: true });
+      this.#later(agent, 100, () => {
+        this.#tell({ type: 'throttled', agent: agent.key, waiting: false });
+        this.#askTurn(agent);
+      });
     });
   }
 
@@ -202,7 +229,7 @@ export class RandomWorld {
   }
 
   #checkAllSlotsAreFree() {
-    const budget = { maxDepth: 0, maxAgents: 0, maxTokens: Infinity, timeoutMs: Infinity };
+    const budget = { maxDepth: 0, maxAgents: 0, maxTokens: Infinity, maxCost: Infinity, timeoutMs: Infinity };
     const starts = Array.from({ length: this.maxConcurrent + 1 }, (_, index) =>
       this.supervisor.step({ type: 'run', runId: `probe${index}`, budget, job: this.#job() }, this.now),
     );

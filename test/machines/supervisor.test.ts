@@ -16,7 +16,18 @@ function playSeeds(count, worldOf) {
 }
 
 describe('random trees', () => {
-  const EVERY_ENDING = ['completed', 'context', 'crash', 'parent', 'provider', 'requested', 'time', 'tokens', 'turns'];
+  const EVERY_ENDING = [
+    'completed',
+    'context',
+    'cost',
+    'crash',
+    'parent',
+    'provider',
+    'requested',
+    'time',
+    'tokens',
+    'turns',
+  ];
 
   test('limits hold and each agent settles once, under faults and cancellations', () => {
     const worldOf = (seed) => ({ maxConcurrent: 1 + (seed % 7), threads: 1 + (seed % 20), faults: true });
@@ -35,8 +46,8 @@ describe('random trees', () => {
 function supervise({ maxConcurrent = 1, policy = depthFirst, run = {}, agent = {} } = {}) {
   const supervisor = new Supervisor(maxConcurrent, policy);
   const unlimited = { maxTurns: 100, maxTokens: Infinity, timeoutMs: Infinity, contextWindow: Infinity };
-  const job = { type: 'any', budget: { ...unlimited, replyTokens: 5000, ...agent } };
-  const budget = { maxDepth: 5, maxAgents: 100, maxTokens: Infinity, timeoutMs: Infinity, ...run };
+  const job = { type: 'any', model: 'm', budget: { ...unlimited, replyTokens: 5000, ...agent } };
+  const budget = { maxDepth: 5, maxAgents: 100, maxTokens: Infinity, maxCost: Infinity, timeoutMs: Infinity, ...run };
   supervisor.step({ type: 'run', runId: 'r', budget, job }, 0);
   return (type, id, fields = {}, now = 0) =>
     supervisor.step(
@@ -72,8 +83,9 @@ test("an agent's time limit leaves out its waits for children, a slot and a rate
   tell('lend-slot', '1', {}, 10);
   expect(tell('alarm', '1', {}, 100)).toEqual([]);
   tell('throttled', '1.1', { waiting: true }, 20);
-  tell('ask-slot', '1', {}, 599_000);
   tell('throttled', '1.1', { waiting: false }, 600_000);
+  tell('ask-slot', '1.1', {}, 600_000);
+  tell('ask-slot', '1', {}, 600_000);
   expect(tell('exited', '1.1', {}, 600_005)).toMatchObject([
     { type: 'settled', workMs: 15 },
     { type: 'grant-slot' },

@@ -1,0 +1,79 @@
+// What goes into a swarm, and what comes out.
+import { isJsonObject } from '../../machines/conversation.ts';
+import { describeEnding, type Ending } from '../../machines/ending.ts';
+import { TroupeError } from '../errors.ts';
+import type { Dossier } from '../journal/dossier.ts';
+import { type Item, itemAt, PLACEHOLDER, type Plan } from '../journal/plan.ts';
+import type { Casting } from './casting.ts';
+import { workOf } from './reports.ts';
+import { schemaCheck } from './result-schema.ts';
+import { type ItemResult, totalUsage } from './results.ts';
+
+export const MAX_ITEMS = 100_000;
+
+export function checkItems(prompt: string, items: Item[]): void {
+  const refuse = (fault: string): never => {
+    throw new TroupeError('INVALID_TASK', fault);
+  };
+  if (!Array.isArray(items) || items.length === 0) refuse('There are no items.');
+  if (items.length > MAX_ITEMS) refuse(`There are ${items.length} items, and the most is ${MAX_ITEMS}. Split them.`);
+  if (typeof prompt !== 'string' || !prompt.trim())
+    refuse(`The prompt is empty. Say what to do with each ${PLACEHOLDER}.`);
+  const isTemplate = prompt.includes(PLACEHOLDER);
+  for (const [index, given] of items.entries()) {
+    const { item, prompt: own } = isJsonObject(given) ? given : { item: given, prompt: undefined };
+    if (![item, own ?? item].every((text) => typeof text === 'string' && text.trim()))
+      refuse(`Item ${index + 1} is empty, or is not text.`);
+    if (own === undefined && !isTemplate)
+      refuse(`The prompt has no ${PLACEHOLDER}, so every agent would get the same task.`);
+  }
+}
+
+/** Throws a `TroupeError` unless every item's agent and schema can be had. */
+export function checkPlan(plan: Plan, casting: Casting): void {
+  for (const index of plan.items.keys()) {
+    const { agent = plan.agent, jsonSchema } = itemAt(plan, index);
+    casting.item(agent);
+    if (jsonSchema) schemaCheck(jsonSchema, 'jsonSchema');
+  }
+}
+
+/** An item that never started has the ending of what kept it from starting. */
+export function itemResultOf(item: string, child: Dossier | undefined, unstarted: Ending): ItemResult {
+  if (!child) return { item, ...unstarted, text: '', agentId: null, usage: { ...totalUsage([]), costUsd: 0 } };
+  const [agent, below] = [child.outcome, child.resultsBelow()];
+  return {
+    item,
+    ...endingOf(agent),
+    text: workOf(agent, below),
+    ...('output' in agent && { output: agent.output }),
+    agentId: agent.id,
+    usage: totalUsage([agent, ...below]),
+  };
+}
+
+/** The ending's own fields, out of anything that has them. */
+export function endingOf(ended: Ending): Ending {
+  const { status, reason, error } = ended as Ending & { reason?: string; error?: string };
+  return { status, ...(reason && { reason }), ...(error && { error }) } as Ending;
+}
+
+export function tally(items: Pick<ItemResult, 'status'>[]): string {
+  const completed = items.filter(({ status }) => status === 'completed').length;
+  return `${completed} of ${items.length} ${items.length === 1 ? 'item' : 'items'} completed.`;
+}
+
+/** Each item that has something to show, under its name; and then the names of all that did not complete. */
+export function itemsText(items: ItemResult[]): string {
+  const label = (item: string): string => item.replace(/\s*\n\s*/g, ' ');
+  const sections = items.flatMap(({ item, status, text, output }) => {
+    const body = output === undefined ? text : JSON.stringify(output);
+    return body ? `## ${label(item)}${status === 'completed' ? '' : ' (partial)'}\n\n${body}` : [];
+  });
+  const rest = items.flatMap((each) =>
+    each.status === 'completed'
+      ? []
+      : `- ${label(each.item)}: ${each.agentId ? describeEnding(each) : 'was not started'}`,
+  );
+  return [...sections, ...(rest.length > 0 ? [`## Not completed\n\n${rest.join('\n')}`] : [])].join('\n\n');
+}
