@@ -19,7 +19,14 @@ export interface AssistantMessage {
   parts: Part[];
 }
 
-export type Part = { type: 'text'; text: string } | ToolCall | Reasoning;
+export type Part = Text | ToolCall | Reasoning;
+
+export interface Text {
+  type: 'text';
+  text: string;
+  /** Provider fields that must go back with this text. */
+  echo?: JsonObject;
+}
 
 export interface ToolCall {
   type: 'call';
@@ -74,16 +81,24 @@ export function callsOf(parts: Part[]): ToolCall[] {
   return parts.filter((part) => part.type === 'call');
 }
 
-/** A message without what only the provider that wrote it understands. */
-export function portable(message: Message): Message {
-  const safe = (id: string): string => id.replace(/[^\w-]/g, '_');
-  if (message.role === 'user')
-    return { ...message, results: message.results.map((result) => ({ ...result, callId: safe(result.callId) })) };
-  const parts = message.parts.filter(({ type }) => type !== 'reasoning');
-  return {
-    ...message,
-    parts: parts.map((part) => (part.type === 'call' ? { ...part, id: safe(part.id), echo: undefined } : part)),
-  };
+/** A history without what only the provider that wrote it understands, and with call ids that every provider takes. */
+export function portable(history: Message[]): Message[] {
+  let ids = new Map<string, string>();
+  return history.map((message, index): Message => {
+    if (message.role === 'user') {
+      const results = message.results.map((result) => ({ ...result, callId: ids.get(result.callId) ?? result.callId }));
+      return { ...message, results };
+    }
+    ids = new Map();
+    const parts = message.parts.flatMap((part, position): Part[] => {
+      if (part.type !== 'call') return part.type === 'text' ? [{ type: 'text', text: part.text }] : [];
+      // Some servers use an id again in each turn, or make it longer than the 40 characters that others allow.
+      const id = `${part.id.replace(/[^\w-]/g, '_').slice(0, 28)}_${index}_${position}`;
+      ids.set(part.id, id);
+      return [{ ...part, id, echo: undefined }];
+    });
+    return { ...message, parts };
+  });
 }
 
 export function isJsonObject(value: unknown): value is JsonObject {

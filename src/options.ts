@@ -12,7 +12,7 @@ import type { ItemResult } from './engine/results.ts';
 import { TroupeError } from './errors.ts';
 import type { ModelSetting } from './gateway/catalogue.ts';
 import type { Environment } from './gateway/connections.ts';
-import type { Provider } from './gateway/providers.ts';
+import { type Provider, WIRE_NAMES } from './gateway/providers.ts';
 import type { Item } from './journal/plan.ts';
 import type { WebSearchSetting } from './services/web-search.ts';
 
@@ -197,7 +197,7 @@ const runSettings = {
 } satisfies Record<keyof RunSettings, z.ZodMiniType>;
 
 const provider = z.strictObject({
-  wire: z._default(z.enum(['chat', 'anthropic']), 'chat'),
+  wire: z._default(z.enum(WIRE_NAMES), 'chat'),
   baseUrl: text,
   baseUrlVariable: text,
   keyVariable: text,

@@ -5,11 +5,20 @@ import type { Model } from '../gateway/model.ts';
 import type { Tier } from '../gateway/providers.ts';
 
 const TIERS: Record<Tier, string[]> = {
-  fast: ['fast', 'haiku', 'flash', 'lite', 'efficient', 'secondary', 'mini', 'small'],
+  fast: ['fast', 'haiku', 'flash', 'flash-lite', 'lite', 'efficient', 'secondary', 'mini', 'small'],
   balanced: ['balanced', 'sonnet'],
   strong: ['strong', 'opus', 'fable', 'pro', 'performance', 'ultimate', 'reasoning'],
 };
 const SAME_AS_PARENT = ['inherit', 'auto', 'default', 'primary'];
+/** The providers that serve only their own models, and how the ids of those begin. */
+const MAKERS = new Map([
+  ['anthropic', /^claude/],
+  ['openai', /^(?:gpt|o\d|codex)/],
+  ['google', /^gem(?:ini|ma)/],
+]);
+const OTHER_MAKERS = /^(?:qwen|glm|composer)|\//;
+/** Many hosts serve these under their maker's name. */
+const OPEN_WEIGHTS = /^(?:openai\/gpt-oss|google\/gemma)/;
 
 export interface ModelWish {
   /** Best first. */
@@ -73,12 +82,14 @@ export class ModelChooser {
     const [, prefix = '', rest = ''] = /^([\w-]+)[/:](.+)$/.exec(hint) ?? [];
     if (prefix === provider) return `${provider}/${rest}`;
     // OpenRouter's own ids start with a maker's name.
-    if (this.#gateway.provider(prefix) && !(provider === 'openrouter' && hint[prefix.length] === '/')) {
+    const isHostsId =
+      provider === 'openrouter' ? hint[prefix.length] === '/' : !MAKERS.has(provider) && OPEN_WEIGHTS.test(hint);
+    if (this.#gateway.provider(prefix) && !isHostsId) {
       if (mayChangeProvider) return `${prefix}/${rest}`;
       throw new Error('Only a trusted definition may name another provider.');
     }
     // Copilot's files hold labels, such as "Claude Sonnet 4.5 (copilot)".
-    const isLabel = /^GPT|\s/.test(hint);
+    const isLabel = /^(?:GPT|Gemini)|\s/.test(hint);
     const id = isLabel
       ? hint
           .replace(/\(.*\)/, '')
@@ -86,13 +97,21 @@ export class ModelChooser {
           .toLowerCase()
           .replace(/\s+/g, '-')
       : hint;
-    if (provider !== 'anthropic') return `${provider}/${id}`;
-    if (/^(?:gpt|gemini|qwen|glm|composer|o\d)|\//.test(id)) throw new Error("It is not one of anthropic's models.");
-    return `anthropic/${id.startsWith('claude') ? id.replaceAll('.', '-') : id}`;
+    return `${provider}/${idAt(provider, id)}`;
   }
 }
 
 export function unknownPrice(model: string): string {
   if (model.startsWith('a2a/')) return 'A remote agent has no known price.';
   return `The price of ${model} is unknown. Give it in settings: "models": { "${model}": { "input": 3, "output": 15 } }, in US dollars for a million tokens.`;
+}
+
+/** An id as this provider spells it. Throws when it is plainly another maker's. */
+function idAt(provider: string, id: string): string {
+  const maker = [...MAKERS].find(([, start]) => start.test(id))?.[0];
+  if (provider === 'openrouter' && maker && !id.includes('/')) return `${maker}/${id}`;
+  if (!MAKERS.has(provider)) return id;
+  if ((maker ?? provider) !== provider || OTHER_MAKERS.test(id))
+    throw new Error(`It is not one of ${provider}'s models.`);
+  return maker === 'anthropic' ? id.replaceAll('.', '-') : id;
 }

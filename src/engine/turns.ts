@@ -148,7 +148,7 @@ export class Turns {
     const history = isNewContext ? messages : seat.recall().context.messages;
     const isForeign = [...seat.log.dossier.models].some((name) => providerOf(name) !== providerOf(model.name));
     this.#current = { conversation: model.open(seat.preamble, seat.role.tuning), offersPaging };
-    const [first, ...rest] = isForeign ? history.map(portable) : history;
+    const [first, ...rest] = isForeign ? portable(history) : history;
     return { ...this.#current, messages: [{ ...first, sharedCharacters: seat.sharedCharacters } as Message, ...rest] };
   }
 

@@ -30,6 +30,7 @@ const CACHE = { type: 'ephemeral' };
 
 export const anthropicWire: Wire = {
   path: '/v1/messages',
+  historyField: 'messages',
   headers: (key, isBound) => ({
     'anthropic-version': '2023-06-01',
     ...(isBound && DROP_UNBOUND.header),

@@ -1,5 +1,5 @@
 import type { JsonObject, ToolCall } from '../../machines/conversation.ts';
-import { parseJson, toolCall } from './wire.ts';
+import { parseJson, toolCall, withUniqueIds } from './wire.ts';
 
 export interface CallDelta {
   index?: number;
@@ -34,14 +34,13 @@ export class CallAssembler {
   }
 
   finish(turn: number): ToolCall[] {
-    const taken = new Set<string>();
-    return this.#drafts
+    const calls = this.#drafts
       .filter((draft) => draft.name || draft.argumentText)
-      .map(({ id, name, argumentText, echo }, position) => {
-        const uniqueId = id && !taken.has(id) ? id : `call_${turn}_${position}`;
-        taken.add(uniqueId);
-        return { ...toolCall(uniqueId, name || 'unnamed', argumentText), ...(echo && { echo }) };
-      });
+      .map(({ id, name, argumentText, echo }) => ({
+        ...toolCall(id, name || 'unnamed', argumentText),
+        ...(echo && { echo }),
+      }));
+    return withUniqueIds(calls, turn);
   }
 
   #begin({ index }: CallDelta): Draft {

@@ -3,7 +3,7 @@ import type { Tokens } from '../../machines/usage.ts';
 import { CallAssembler, type CallDelta } from './chat-calls.ts';
 import { errorFromEvent, ModelError } from './model-error.ts';
 import { TextShortcut } from './text-shortcut.ts';
-import type { Decoder } from './wire.ts';
+import { type Decoder, splitPrompt } from './wire.ts';
 
 interface Chunk {
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null }[];
@@ -166,11 +166,8 @@ function tokensOf(usage: Usage): Tokens {
   const prompt = usage.prompt_tokens ?? 0;
   const details = usage.prompt_tokens_details;
   const cacheReadTokens = details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? 0;
-  const cacheWriteTokens = details?.cache_write_tokens ?? 0;
   return {
-    inputTokens: Math.max(0, prompt - cacheReadTokens - cacheWriteTokens),
-    cacheReadTokens,
-    cacheWriteTokens,
+    ...splitPrompt(prompt, cacheReadTokens, details?.cache_write_tokens ?? 0),
     // xAI and Gemini count reasoning in the total only.
     outputTokens: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - prompt),
   };

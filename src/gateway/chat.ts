@@ -1,7 +1,7 @@
 // OpenAI Chat Completions, as the many servers that speak it really do.
 import { type AssistantMessage, callsOf, type JsonObject, type Message, textOf } from '../../machines/conversation.ts';
 import { ChatDecoder } from './chat-decoder.ts';
-import type { Wire } from './wire.ts';
+import { bearer, flaggedText, type Wire } from './wire.ts';
 
 /** The output limit under a token budget. Without a budget none is sent, and the server's own applies. */
 export const CHAT_REPLY_TOKENS = 8192;
@@ -13,7 +13,8 @@ const OPENAI_REASONING_MODEL = /^(?:gpt-[5-9]|o\d)/;
 export function createChatWire(blankReasoning?: string): Wire {
   return {
     path: '/chat/completions',
-    headers: (key): Record<string, string> => (key ? { authorization: `Bearer ${key}` } : {}),
+    historyField: 'messages',
+    headers: bearer,
     encodePreamble: (model, { system, tools }) => ({
       fields: {
         model,
@@ -41,11 +42,10 @@ export function createChatWire(blankReasoning?: string): Wire {
 
 function encodeMessage(message: Message, blankReasoning: string | undefined): JsonObject[] {
   if (message.role === 'assistant') return [{ reasoning_content: blankReasoning, ...encodeAssistant(message) }];
-  // The format has no error flag, so the text must say it.
-  const results = message.results.map(({ callId, text, isError }) => ({
+  const results = message.results.map((result) => ({
     role: 'tool',
-    tool_call_id: callId,
-    content: isError ? `Error: ${text}` : text,
+    tool_call_id: result.callId,
+    content: flaggedText(result),
   }));
   return message.text ? [...results, { role: 'user', content: message.text }] : results;
 }

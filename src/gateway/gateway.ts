@@ -1,9 +1,8 @@
 import { didYouMean } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
-import { ANTHROPIC_REPLY_TOKENS, anthropicWire } from './anthropic.ts';
 import { factsOf, type ModelSetting } from './catalogue.ts';
-import { CHAT_REPLY_TOKENS, createChatWire } from './chat.ts';
 import { Connections, type Environment, httpUrl } from './connections.ts';
+import { formatOf } from './formats.ts';
 import { type Endpoint, HttpModel, type Transport } from './http-model.ts';
 import type { Model } from './model.ts';
 import { PROVIDERS, type Provider } from './providers.ts';
@@ -18,13 +17,7 @@ export interface GatewayOptions {
 }
 
 /** Keys of providers that Troupe does not call, which commands should not see either. */
-const OTHER_KEY_VARIABLES = [
-  'ANTHROPIC_AUTH_TOKEN',
-  'GEMINI_API_KEY',
-  'GOOGLE_API_KEY',
-  'BRAVE_API_KEY',
-  'TAVILY_API_KEY',
-];
+const OTHER_KEY_VARIABLES = ['ANTHROPIC_AUTH_TOKEN', 'GOOGLE_API_KEY', 'BRAVE_API_KEY', 'TAVILY_API_KEY'];
 
 /** The one way to a model. It holds the keys and the connections, outside the agents' threads. */
 export class Gateway {
@@ -87,14 +80,10 @@ export class Gateway {
     }
     const baseUrl = this.#env[baseUrlVariable ?? '']?.trim() || provider.baseUrl;
     const url = httpUrl(baseUrl, baseUrlVariable ?? `providers.${prefix}.baseUrl`, 'http://127.0.0.1:8080/v1');
-    const format =
-      provider.wire === 'anthropic'
-        ? { wire: anthropicWire, replyTokens: ANTHROPIC_REPLY_TOKENS }
-        : { wire: createChatWire(provider.blankReasoning), replyTokens: CHAT_REPLY_TOKENS };
     const facts = factsOf(name, this.#modelSettings);
     // The makers' own APIs all discount it, also for models that are newer than the catalogue.
     const hasDiscount = facts.price ? facts.price.cacheRead < facts.price.input : provider.wire !== 'chat';
-    return { name, id, url, key, keyVariable, hasDiscount, ...facts, ...format };
+    return { name, id, url, key, keyVariable, hasDiscount, ...facts, ...formatOf(provider, id) };
   }
 
   get connections(): Connections {

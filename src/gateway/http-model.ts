@@ -74,7 +74,7 @@ export class HttpModel implements Model {
     const send = async (call: ModelCall, observer: CallObserver): Promise<CallOutcome> => {
       const { toolsOff } = call;
       const isBound = this.#isBound;
-      const accepted = Object.entries(tuning).filter(
+      const accepted = Object.entries({ ...wire.defaults, ...tuning }).filter(
         (entry) => entry[1] !== undefined && !this.#rejected.has(entry.join()),
       );
       const options = { model: id, isBound, toolsOff, ...Object.fromEntries(accepted) };
@@ -169,7 +169,7 @@ export class HttpModel implements Model {
 function requestTo({ url, wire, key }: Endpoint, isBound: boolean): Dispatcher.DispatchOptions {
   return {
     origin: url.origin,
-    path: url.pathname.replace(/\/+$/, '') + wire.path + url.search,
+    path: url.pathname.replace(/\/+$/, '') + wire.path + url.search.replace('?', wire.path.includes('?') ? '&' : '?'),
     method: 'POST',
     headers: { 'content-type': 'application/json', 'user-agent': 'troupe', ...wire.headers(key, isBound) },
   };

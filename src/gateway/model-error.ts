@@ -22,8 +22,15 @@ const OVERFLOW =
 const SIZE_TOLD =
   /(?:too long: |resulted in |requested (?:about )?|request \(|token count \(|request (?:contains|has) )(\d+)/i;
 const WINDOW_TOLD =
-  /(?:tokens > |(?:context|prompt) length is (?:only )?|context size \(|allowed \(|should be \[1, |token limit: )(\d+)/i;
-const OUT_OF_CREDIT = /insufficient_quota|spend_limit|credit_balance_exhausted|credit balance is too low/;
+  /(?:tokens > |(?:context|prompt) length is (?:only )?|context size \(|allowed \(?|should be \[1, |token limit: )(\d+)/i;
+const OUT_OF_CREDIT =
+  /insufficient_quota|spend_limit|credit_balance_exhausted|credit balance is too low|credits are depleted|spending cap/;
+/** Gemini words a limit for the minute and one for the day alike. Only the quota's id tells them apart. */
+const DAILY_QUOTA = /"quotaId":\s*"[^"]*PerDay/;
+/** Gemini reports these as a 400. */
+const BAD_KEY = /API_KEY_INVALID|API key (?:not valid|expired)/;
+/** Gemini's is a field of the error. OpenAI's is in the words, which are all that an error inside a stream has. */
+const WAIT_TOLD = /(?:"retryDelay":\s*"|try again in )(\d+(?:\.\d+)?)(m?s)\b/;
 const NO_SUCH_MODEL = /model_not_found|model not exist|not a valid model|invalid model/i;
 /** Groq reports the model's own bad tool call as a 400. Another sample is likely to be valid. */
 const BAD_SAMPLE = /tool_use_failed/;
@@ -36,22 +43,40 @@ const STATUS_OF_TYPE: Record<string, number> = {
   permission_error: 403,
   not_found_error: 404,
   rate_limit_error: 429,
+  invalid_prompt: 400,
+  invalid_api_key: 401,
+  rate_limit_exceeded: 429,
+  slow_down: 429,
 };
+
+/** What to add to a server's words where they do not name the setting at fault. A refused setting is found by its name. */
+const HINTS: [RegExp, string][] = [
+  [
+    /^(?=.*chat.completions).*(?:v1\/responses|Responses API)/is,
+    'This model takes tools only on the Responses API: name it openai/ID, or give its provider "wire": "responses"',
+  ],
+  [/max_?output_?tokens/i, 'Set --max-output-tokens to what this model allows'],
+  [/"reasoning\.effort"|thinking.?(?:level|budget)/i, 'The model does not take this effort'],
+  [/"reasoning\.summary"/, 'The server gives no summary of reasoning'],
+  [DAILY_QUOTA, 'The quota for the day is used up'],
+];
 
 export function errorFromResponse(status: number, headers: Headers, body: string, now: number): ModelError {
   const { reason, passes } = classify(status, body);
   const advice = headers['x-should-retry'];
   const mayPass = advice === undefined || reason === 'quota' || reason === 'context' ? passes : advice === 'true';
-  const cause = headers.location ? `The base URL has moved to ${headers.location}` : explain(body);
-  return new ModelError(reason, `HTTP ${status}: ${cause}`, mayPass, retryAfterMs(headers, now));
+  const cause = headers.location ? `The base URL has moved to ${headers.location}` : explainWithHint(body);
+  return new ModelError(reason, `HTTP ${status}: ${cause}`, mayPass, retryAfterMs(headers, now) ?? waitIn(body));
 }
 
 export function errorFromEvent(error: unknown): ModelError {
   const { type, code, status_code } = isJsonObject(error) ? error : {};
-  const status = [status_code, code].find((value) => typeof value === 'number') ?? STATUS_OF_TYPE[String(type)];
+  const status = [status_code, code, STATUS_OF_TYPE[String(code)], STATUS_OF_TYPE[String(type)]].find(
+    (value) => typeof value === 'number',
+  );
   const body = JSON.stringify({ error });
   const { reason, passes } = classify(status ?? 500, body);
-  return new ModelError(reason, explain(body), passes);
+  return new ModelError(reason, explainWithHint(body), passes, waitIn(body));
 }
 
 /** The figures in a server's words about a request that was too large. */
@@ -61,20 +86,32 @@ export function overflowIn(message: string): Overflow {
 }
 
 function classify(status: number, body: string): { reason: FailureReason; passes: boolean } {
-  if (status === 402 || OUT_OF_CREDIT.test(body)) return { reason: 'quota', passes: false };
+  if (status === 402 || OUT_OF_CREDIT.test(body) || DAILY_QUOTA.test(body)) return { reason: 'quota', passes: false };
   if (status === 429) return { reason: 'rate-limit', passes: true };
   if (status === 413 || OVERFLOW.test(body)) return { reason: 'context', passes: false };
-  if (status === 401 || status === 403) return { reason: 'auth', passes: false };
+  if (status === 401 || status === 403 || BAD_KEY.test(body)) return { reason: 'auth', passes: false };
   if (status === 404 || NO_SUCH_MODEL.test(body)) return { reason: 'unknown-model', passes: false };
   return { reason: 'provider', passes: status >= 500 || status === 408 || status === 409 || BAD_SAMPLE.test(body) };
 }
 
 /** The server's own words, on one line. */
 export function explain(body: string): string {
-  const parsed = parseJson(body);
+  // Gemini can wrap an error in a list.
+  const [parsed] = [parseJson(body)].flat();
   const error = isJsonObject(parsed) ? (parsed.error ?? parsed) : undefined;
   const message = isJsonObject(error) ? error.message : error;
   return (typeof message === 'string' ? message : body).replace(/\s+/g, ' ').trim() || 'no explanation';
+}
+
+function explainWithHint(body: string): string {
+  const hint = HINTS.find(([words]) => words.test(body))?.[1];
+  // A failure's text is clipped, and the hint must outlast that.
+  return hint ? `${explain(body).slice(0, 350).replace(/\.$/, '')}. ${hint}` : explain(body);
+}
+
+function waitIn(body: string): number | undefined {
+  const [, amount, unit] = WAIT_TOLD.exec(body) ?? [];
+  return amount ? Math.round(Number(amount) * (unit === 's' ? 1000 : 1)) : undefined;
 }
 
 function retryAfterMs(headers: Headers, now: number): number | undefined {

@@ -1,5 +1,7 @@
+export const WIRE_NAMES = ['chat', 'anthropic', 'responses', 'gemini'] as const;
+
 export interface Provider {
-  wire: 'anthropic' | 'chat';
+  wire: (typeof WIRE_NAMES)[number];
   /** Absent when the user has to give one. */
   baseUrl?: string;
   baseUrlVariable?: string;
@@ -19,6 +21,16 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     ...preset('ANTHROPIC', 'https://api.anthropic.com'),
     wire: 'anthropic',
     tiers: { fast: 'claude-haiku-5-5', balanced: 'claude-sonnet-5-6', strong: 'claude-opus-5-6' },
+  },
+  openai: {
+    ...preset('OPENAI', 'https://api.openai.com/v1'),
+    wire: 'responses',
+    tiers: { fast: 'gpt-6-luna', balanced: 'gpt-6.2-sol', strong: 'gpt-6.3-astra' },
+  },
+  google: {
+    ...preset('GEMINI', 'https://generativelanguage.googleapis.com/v1beta'),
+    wire: 'gemini',
+    tiers: { fast: 'gemini-3.8-flash', balanced: 'gemini-4-argon', strong: 'gemini-4-argon' },
   },
   'openai-compatible': { ...preset('OPENAI', undefined), keyIsOptional: true },
   ollama: { ...preset('OLLAMA', 'http://127.0.0.1:11434/v1'), keyIsOptional: true },

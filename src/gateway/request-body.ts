@@ -7,18 +7,22 @@ export class RequestBody {
   readonly #chunks: Buffer[];
   readonly #hasTools: boolean;
   #separator: string;
+  #last: Message | undefined;
 
   constructor(wire: Wire, model: string, preamble: Preamble) {
     const { fields, messages } = wire.encodePreamble(model, preamble);
     this.#wire = wire;
     // Left open, without the closing "]}".
-    this.#chunks = [Buffer.from(JSON.stringify({ ...fields, messages }).slice(0, -2))];
+    this.#chunks = [Buffer.from(JSON.stringify({ ...fields, [wire.historyField]: messages }).slice(0, -2))];
     this.#hasTools = preamble.tools.length > 0;
     this.#separator = messages.length > 0 ? ',' : '';
   }
 
   append(messages: Message[]): void {
-    const entries: JsonObject[] = messages.flatMap((message) => this.#wire.encodeMessage(message));
+    const entries: JsonObject[] = messages.flatMap((message, index) =>
+      this.#wire.encodeMessage(message, messages[index - 1] ?? this.#last),
+    );
+    this.#last = messages.at(-1) ?? this.#last;
     if (entries.length === 0) return;
     this.#chunks.push(Buffer.from(this.#separator + JSON.stringify(entries).slice(1, -1)));
     this.#separator = ',';

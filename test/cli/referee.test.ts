@@ -2,8 +2,10 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { troupe } from '../support/command.ts';
 import { outside } from '../support/outside.ts';
-import { folderWith, MODELS } from '../support/scenario.ts';
+import { folderWith } from '../support/scenario.ts';
 
+/** The formats that it speaks. */
+const MODELS = ['anthropic/m', 'openai-compatible/m'];
 const folder = outside('referee');
 
 describe.skipIf(!folder)('the referee (skipped when it is absent)', () => {

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { ModelChooser } from '../../src/engine/model-choice.ts';
+import { Gateway } from '../../src/gateway/gateway.ts';
 import { delegate, play } from '../support/scenario.ts';
 import { agentFile, delegateIn, projectWith } from './project.ts';
 
@@ -19,6 +21,31 @@ test.each([
 });
 
 test.each([
+  ['haiku', 'openai/m', 'openai/gpt-6-luna'],
+  ['GPT-5 mini (copilot)', 'openai/m', 'openai/gpt-5-mini'],
+  ['[claude-opus-4-8, gemini-3.8-flash, gpt-5.5]', 'openai/m', 'openai/gpt-5.5'],
+  ['pro', 'google/m', 'google/gemini-4-argon'],
+  ['flash', 'google/gemini-2.5-flash', 'google/gemini-2.5-flash'],
+  ['[GPT-5, Gemini 2.5 Pro]', 'google/m', 'google/gemini-2.5-pro'],
+  ['gpt-5.5', 'openrouter/m', 'openrouter/openai/gpt-5.5'],
+  ['google/gemini-4-argon', 'openrouter/m', 'openrouter/google/gemini-4-argon'],
+  ['openai/gpt-oss-20b', 'openai-compatible/m', 'openai-compatible/openai/gpt-oss-20b'],
+])('%s under %s is %s', (hint, parent, model) => {
+  const env = {
+    OPENAI_API_KEY: 'k',
+    GEMINI_API_KEY: 'k',
+    OPENROUTER_API_KEY: 'k',
+    OPENAI_BASE_URL: 'http://127.0.0.1:1',
+  };
+  const gateway = new Gateway({ env, providers: {}, idleTimeoutMs: 1 });
+  const hints = hint.replace(/^\[|\]$/g, '').split(', ');
+  const chosen = new ModelChooser(gateway).choose({ hints, isTrusted: true }, gateway.model(parent));
+  expect([chosen.model.name, chosen.why]).toEqual([model, undefined]);
+});
+
+test.each([
+  ['claude-sonnet-5', 'openai/m', "not one of openai's"],
+  ['gpt-5.5', 'google/m', "not one of google's"],
   ['gemini-2.5-pro', `anthropic/${PARENT}`, "not one of anthropic's"],
   ['haiku', 'openai-compatible/m', 'modelAliases'],
   ['openai-compatible/other', `anthropic/${PARENT}`, 'Only a trusted definition'],

@@ -24,11 +24,12 @@ test.each([...MODELS, BINDING_MODEL])(
       },
       { model, files: { f: 'SECRET' }, permissionMode: 'acceptEdits' },
     );
-    const [, { body: parent }, { body: child, droppedReasoning = 0 }] = server.requests;
-    expect(unmarked([child.system, child.tools, child.messages.slice(0, parent.messages.length)])).toBe(
-      unmarked([parent.system, parent.tools, parent.messages]),
+    const [, parent, child] = server.requests;
+    expect(unmarked([child.system, child.body.tools, child.history.slice(0, parent.history.length)])).toBe(
+      unmarked([parent.system, parent.body.tools, parent.history]),
     );
-    expect(droppedReasoning).toBe(0);
+    expect(child.droppedReasoning ?? 0).toBe(0);
+    expect(child.body.prompt_cache_key).toBe(parent.body.prompt_cache_key);
     expect(result.agents[1]).toMatchObject({ status: 'completed', changedFiles: ['f'] });
   },
 );

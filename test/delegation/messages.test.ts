@@ -48,7 +48,7 @@ describe.each(MODELS)('%s', (model) => {
     );
     const [, before, after] = requestsOf(server, 'child');
     expect(after.raw).toMatch(/One\..*And then\?/);
-    expect(after.body.messages.length).toBe(before.body.messages.length + 2);
+    expect(after.history.length).toBe(before.history.length + 2);
     expect(requestsOf(server, 'root').map(({ results }) => results.map(bare))).toEqual([[], ['One.'], ['Two.']]);
     expect(result.agents).toMatchObject([{ id: '1' }, { id: '1.1', turns: 3, text: 'Two.' }]);
     expect(result.usage.inputTokens).toBe(server.inputTokens);

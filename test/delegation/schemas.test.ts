@@ -17,7 +17,7 @@ test.each(MODELS)('%s: an answer that does not fit goes back with the fault, and
     expect.stringMatching(/JSON/),
     expect.stringMatching(/count.*integer/),
   ]);
-  expect(server.requests.some(({ body }) => body.tool_choice)).toBe(false);
+  expect(server.requests.some(({ body }) => body.tool_choice ?? body.toolConfig)).toBe(false);
   expect([result.agents[1].output, bare(requestsOf(server, 'root')[1].results[0])]).toEqual([
     { count: 3 },
     '{"count":3}',

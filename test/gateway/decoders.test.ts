@@ -4,7 +4,9 @@ import { callsOf, textOf } from '../../machines/conversation.ts';
 import { CallAssembler } from '../../src/gateway/chat-calls.ts';
 import { errorFromResponse } from '../../src/gateway/model-error.ts';
 import { chatFormat } from '../support/chat-format.js';
+import { geminiFormat } from '../support/gemini-format.js';
 import { messagesFormat } from '../support/messages-format.js';
+import { responsesFormat } from '../support/responses-format.js';
 import { decode, sse, WIRES } from './decode.ts';
 
 const tricky = fc.string({
@@ -17,6 +19,8 @@ const choice = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] 
 test.each([
   ['anthropic', messagesFormat],
   ['chat', chatFormat],
+  ['responses', responsesFormat],
+  ['gemini', geminiFormat],
 ])('a %s stream decodes to what was sent, wherever its bytes are cut', async (name, format) => {
   const property = fc.asyncProperty(
     fc.array(tricky),
@@ -32,6 +36,20 @@ test.each([
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test.each([
+  ['responses', responsesFormat],
+  ['gemini', geminiFormat],
+])('in a %s stream, each piece of reasoning is progress for the idle timeout', (name, format) => {
+  const decoder = WIRES[name].createDecoder(1, () => {});
+  const events = format.write({ deltas: [], calls: [], thinking: ['<1>', '<2>', '<3>'], outputTokens: 3 });
+  const counts = events.flatMap((event) => {
+    const before = decoder.characters;
+    decoder.push(/^data: (.*)/m.exec(event)[1]);
+    return /"<\d>"/.test(event) ? decoder.characters - before : [];
+  });
+  expect(counts).toEqual([3, 3, 3]);
 });
 
 test('calls are assembled under any mix of quirks', () => {

@@ -30,11 +30,15 @@ test.each([
   expect(server.requests[1].results).toEqual(['1\tfirst\n', '1\tsecond\n']);
 });
 
-test.each(MODELS)('on %s, half a JSON object never gets into the history', async (model) => {
-  const { result, results } = await callTools([[['Read', '{"file_path": "a']]], { model });
-  expect(results[0][0]).toContain('They began: {"file_path": "a');
-  expect(result.status).toBe('completed');
-});
+// Gemini's server parses the arguments itself.
+test.each(MODELS.filter((model) => model !== 'google/m'))(
+  'on %s, half a JSON object never gets into the history',
+  async (model) => {
+    const { result, results } = await callTools([[['Read', '{"file_path": "a']]], { model });
+    expect(results[0][0]).toContain('They began: {"file_path": "a');
+    expect(result.status).toBe('completed');
+  },
+);
 
 const MARKUP = '<tool_call>\n{"name": "Read", "arguments": {"file_path": "a"}}\n</tool_call>';
 

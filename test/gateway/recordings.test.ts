@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { callsOf, textOf } from '../../machines/conversation.ts';
 import { totalTokens } from '../../machines/usage.ts';
+import { createGeminiWire } from '../../src/gateway/gemini.ts';
 import { outside } from '../support/outside.ts';
 import { decode, sse, WIRES } from './decode.ts';
 
@@ -12,14 +13,20 @@ const CHAT =
   'alibaba deepseek gateway google-openai-compatible groq mistral moonshot ollama openai-chat openrouter xai'.split(
     ' ',
   );
+const NATIVE = { anthropic: 'anthropic', 'openai-responses': 'responses', google: 'gemini' };
 
 function responsesIn(folder) {
   return readdirSync(join(root, folder)).flatMap((file) => {
     const [name, text] = [`${folder}/${file}`, readFileSync(join(root, folder, file), 'utf8')];
     if (file.endsWith('.sse')) return { name, body: text };
+    // This one holds several responses in a row.
+    if (file.includes('encrypted-content'))
+      return text
+        .split(/^(?=\{"type":"response.created")/m)
+        .map((lines, index) => ({ name: `${name} ${index}`, body: sse(lines.trim().split('\n')) }));
     if (file.endsWith('.chunks.txt'))
-      return { name, body: sse([...text.trim().split('\n'), ...(folder === 'anthropic' ? [] : ['[DONE]'])]) };
-    if (!file.endsWith('.http.json')) return { name, status: 400, body: text };
+      return { name, body: sse([...text.trim().split('\n'), ...(CHAT.includes(folder) ? ['[DONE]'] : [])]) };
+    if (!file.endsWith('.http.json')) return { name, status: file.includes('429') ? 429 : 400, body: text };
     return JSON.parse(text).map(({ response: { status, headers, body } }, index, all) => ({
       name: `${name} ${index}`,
       status,
@@ -35,6 +42,10 @@ const eventsOf = (body) =>
     ? [JSON.parse(body)]
     : [...body.matchAll(/^data: (\{.*)$/gm)].map(([, json]) => JSON.parse(json));
 const ERRORS = {
+  'openai-responses/openai-error': { reason: 'quota', passes: false },
+  responses_model_http_error: { reason: 'provider', passes: false },
+  'reasoning-model-temperature': { reason: 'provider', message: expect.stringContaining('temperature') },
+  'google-429': { reason: 'rate-limit', passes: true, retryAfterMs: 34_400 },
   anthropic_explicit_effort: { reason: 'provider', passes: false },
   'legacy-parameter-error': { reason: 'provider', passes: false },
   'tool_use_failed_error.http.json 0': { reason: 'provider', passes: true },
@@ -49,14 +60,11 @@ const parsed = (json) => JSON.parse(json || '{}');
 describe.skipIf(!root)('recorded traffic (skipped when the recordings are absent)', () => {
   test('the recordings are found', () => {
     expect(recorded(['anthropic', ...CHAT]).length).toBeGreaterThan(50);
+    expect(recorded(['openai-responses', 'google']).length).toBeGreaterThan(25);
   });
 
-  test.each(recorded(['anthropic', ...CHAT]).filter(errorOf))('$name is an error', async (response) => {
-    const { error } = await decode(
-      WIRES[response.name.startsWith('anthropic') ? 'anthropic' : 'chat'],
-      response.body,
-      response,
-    );
+  test.each(recorded([...Object.keys(NATIVE), ...CHAT]).filter(errorOf))('$name is an error', async (response) => {
+    const { error } = await decode(WIRES[NATIVE[response.name.split('/')[0]] ?? 'chat'], response.body, response);
     expect(error).toMatchObject(errorOf(response));
   });
 
@@ -133,5 +141,61 @@ describe.skipIf(!root)('recorded traffic (skipped when the recordings are absent
       .flatMap((delta) => delta.reasoning_details ?? [])
       .findLast((detail) => detail.signature)?.signature;
     if (signature) expect(echo.reasoning_details).toMatchObject([{ text: reasoning.join(''), signature }]);
+  });
+
+  test.each(recorded(['openai-responses']).filter((response) => !errorOf(response)))('$name', async (response) => {
+    const events = eventsOf(response.body);
+    const { usage, output } = events.at(-1).response ?? events[0];
+    const items = events[0].output
+      ? output
+      : events.filter(({ type }) => type.endsWith('item.done')).map(({ item }) => item);
+    const calls = items.filter(({ type }) => type === 'function_call');
+    const answer = items.findLast(({ type }) => type === 'message');
+
+    const { parts, tokens, entries, stop } = await decode(WIRES.responses, response.body, response);
+    expect(textOf(parts)).toBe(answer?.content[0].text ?? '');
+    expect(callsOf(parts).map(({ id, name, input }) => [id, name, input])).toEqual(
+      calls.map((call) => [call.call_id, call.name, parsed(call.arguments)]),
+    );
+    expect(stop).toBe(calls.length > 0 ? 'for-calls' : 'finished');
+    expect([totalTokens(tokens), tokens.cacheReadTokens, tokens.outputTokens]).toEqual([
+      usage.total_tokens,
+      usage.input_tokens_details.cached_tokens,
+      usage.output_tokens,
+    ]);
+    const sealed = (list) => list.filter((item) => item.encrypted_content);
+    const replayable = items.filter((item) => item.type !== 'reasoning' || item.encrypted_content);
+    expect(sealed(entries)).toEqual(sealed(items));
+    expect(entries.map(({ type, phase }) => [type, phase])).toEqual(replayable.map(({ type, phase }) => [type, phase]));
+    if (response.nextRequest) expect(sealed(entries)).toEqual(sealed(response.nextRequest.input));
+  });
+
+  const STREAMED_ARGUMENTS = {
+    'google/google-stream-no-args-tool-call.chunks.txt': [{}, { id: 'A' }, { id: 'B' }, { id: 'C' }],
+    'google/google-stream-tool-call-arguments.chunks.txt': [{ location: 'Boston' }, { location: 'San Francisco' }],
+  };
+
+  test.each(recorded(['google']).filter((response) => !errorOf(response)))('$name', async (response) => {
+    const events = eventsOf(response.body);
+    const pieces = events.flatMap(({ candidates }) => candidates[0].content.parts);
+    const joined = (isThought) =>
+      pieces.map(({ text, thought = false }) => (thought === isThought ? text : '')).join('');
+    const calls = pieces.map(({ functionCall }) => functionCall).filter((call) => call?.name);
+    const signed = (list) =>
+      list
+        .filter((piece) => piece.thoughtSignature)
+        .map((piece) => [piece.thoughtSignature, piece.text, piece.functionCall?.name]);
+
+    const wire = createGeminiWire(events[0].modelVersion);
+    const { parts, tokens, echo, stop, streamed } = await decode(wire, response.body, response);
+    expect([textOf(parts), streamed, textOf(parts, 'reasoning')]).toEqual([joined(false), joined(false), joined(true)]);
+    expect(callsOf(parts).map(({ name }) => name)).toEqual(calls.map(({ name }) => name));
+    expect(callsOf(parts).map(({ input }) => input)).toEqual(
+      STREAMED_ARGUMENTS[response.name] ?? calls.map(({ args }) => args),
+    );
+    expect(new Set(callsOf(parts).map(({ id }) => id)).size).toBe(calls.length);
+    expect(stop).toBe(calls.length > 0 ? 'for-calls' : 'finished');
+    expect(totalTokens(tokens)).toBe(events.at(-1).usageMetadata.totalTokenCount);
+    expect(signed(echo.parts)).toEqual(signed(pieces));
   });
 });

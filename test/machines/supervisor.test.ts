@@ -93,7 +93,7 @@ test("an agent's time limit leaves out its waits for children, a slot and a rate
   ]);
   expect(tell('alarm', '1', {}, 600_095)[0]).toMatchObject({ type: 'stop', ending: { reason: 'time' } });
   expect(brief(tell('alarm', '1', {}, 600_095 + STOP_GRACE_MS))).toEqual(['kill 1']);
-  expect(tell('exited', '1', {}, 700_000)).toMatchObject([{ workMs: 100, queuedMs: 1005 }]);
+  expect(tell('exited', '1', {}, 700_000)).toMatchObject([{ workMs: 100, queuedMs: 5 }]);
 });
 
 test('a turn waits for tokens that other calls have set aside', () => {

@@ -25,6 +25,7 @@ export const chatFormat = {
     const replies = messages.filter(({ role }) => role === 'assistant');
     const texts = (list, wanted) => list.filter(({ role }) => role === wanted).map(({ content }) => textOf(content));
     return {
+      history: messages,
       system: textOf(messages[0].content),
       task: texts(messages, 'user')[0],
       turn: turnAfter(replies.map(({ tool_calls = [] }) => tool_calls.map(({ id }) => id))),

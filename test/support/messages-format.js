@@ -49,12 +49,13 @@ export const messagesFormat = {
     const replies = messages.filter(({ role }) => role === 'assistant');
     const sinceLastReply = messages.slice(lastReply + 1).flatMap(({ content }) => content);
     return {
+      history: messages,
       system: system[0].text,
       task: messages[0].content[0].text,
       turn: turnAfter(replies.map(({ content }) => ofType(content, 'tool_use').map(({ id }) => id))),
       notes: ofType(sinceLastReply, 'text').map(({ text }) => text),
       droppedReasoning: checkReasoning(body, headers),
-      // As Chat Completions has them, so that one test can serve both formats.
+      // As Chat Completions has them, so that one test can serve every format.
       results: ofType(sinceLastReply, 'tool_result').map(
         ({ content, is_error }) => (is_error ? 'Error: ' : '') + content,
       ),

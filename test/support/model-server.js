@@ -1,14 +1,16 @@
-// A model provider on loopback for tests and benchmarks. It speaks both wire formats, rejects what the real services
+// A model provider on loopback for tests and benchmarks. It speaks every wire format, rejects what the real services
 // reject, and asks a function for each reply.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chatFormat } from './chat-format.js';
+import { geminiFormat } from './gemini-format.js';
 import { messagesFormat } from './messages-format.js';
+import { responsesFormat } from './responses-format.js';
 
 /**
  * `respond(request)` gets `{ task, turn, results, notes, isSummary, tools, toolsOff, system, model, attempt, body,
- * headers }`. `results` and `notes` are what came since the last reply. It gives:
+ * history, headers }`. `results` and `notes` are what came since the last reply. It gives:
  * - a string, or `{ text, calls: [[name, input]], thinking, stop, inputTokens, delayMs, gapMs }`: a reply. `text` may be
  *   a list of deltas. With `fault` set to `cut`, `truncate` or `stall`, only half of it is sent.
  * - `{ status, error, headers }`: an HTTP error.
@@ -21,15 +23,15 @@ export async function startModelServer(respond, { keepRequests = true, window = 
   const ledger = { requests: [], violations: [], overflows: 0, open: 0, peakOpen: 0, inputTokens: 0, outputTokens: 0 };
 
   async function answer(incoming, response, raw) {
-    const format = incoming.url.endsWith('/messages') ? messagesFormat : chatFormat;
+    const format = formatAt(incoming.url);
     let request;
     try {
       const body = JSON.parse(raw);
       request = {
-        ...format.read(body, incoming.headers),
+        model: body.model,
+        ...format.read(body, incoming.headers, incoming.url),
         body,
         raw,
-        model: body.model,
         headers: incoming.headers,
         at: Date.now(),
       };
@@ -69,12 +71,25 @@ export async function startModelServer(respond, { keepRequests = true, window = 
   const url = `http://127.0.0.1:${server.address().port}`;
   return Object.assign(ledger, {
     url,
-    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'sk-test-0123456789', OPENAI_BASE_URL: `${url}/v1` },
+    env: {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: 'sk-test-0123456789',
+      OPENAI_BASE_URL: `${url}/v1`,
+      OPENAI_API_KEY: 'sk-test-9876543210',
+      GEMINI_BASE_URL: `${url}/v1beta`,
+      GEMINI_API_KEY: 'AIza-test-0123456789',
+    },
     close() {
       server.close();
       server.closeAllConnections();
     },
   });
+}
+
+function formatAt(url) {
+  if (url.includes('/models/')) return geminiFormat;
+  if (url.endsWith('/responses')) return responsesFormat;
+  return url.endsWith('/messages') ? messagesFormat : chatFormat;
 }
 
 const tokensOf = (raw) => Math.ceil(raw.length / 4);

@@ -5,7 +5,7 @@ import { expect, onTestFinished } from 'vitest';
 import { createEngine } from '../../src/index.ts';
 import { startModelServer } from './model-server.js';
 
-export const MODELS = ['anthropic/m', 'openai-compatible/m'];
+export const MODELS = ['anthropic/m', 'openai-compatible/m', 'openai/m', 'google/m'];
 
 /** A folder with these files, removed after the test. */
 export function folderWith(files = {}) {
