@@ -27,7 +27,7 @@ await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: { index: 'src/index.ts', troupe: 'src/cli/main.ts' },
+    entryPoints: { index: 'src/index.ts', review: 'src/review/index.ts', troupe: 'src/cli/main.ts' },
     outdir: 'dist',
     format: 'esm',
     splitting: true,

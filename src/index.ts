@@ -5,8 +5,9 @@ export type { PermissionMode } from '../machines/permissions.ts';
 export type { Candidate, Policy } from '../machines/policy.ts';
 export type { Price } from '../machines/prices.ts';
 export { costOf } from '../machines/prices.ts';
-export { didYouMean } from '../machines/text.ts';
-export { totalTokens } from '../machines/usage.ts';
+export { isSecret } from '../machines/sensitive-paths.ts';
+export { clip, didYouMean, messageOf } from '../machines/text.ts';
+export { estimateTokens, type Tokens, totalTokens } from '../machines/usage.ts';
 export {
   type AgentDetails,
   type AgentStore,
@@ -16,6 +17,7 @@ export {
   type Written,
 } from './definitions/agent-store.ts';
 export type { AgentFields, Diagnostic, Source } from './definitions/definition.ts';
+export { formatCost, formatDuration, formatTokens, harmless, oneLine, plural } from './display.ts';
 export { draftAgent } from './engine/draft-agent.ts';
 export { createEngine, type Engine } from './engine/engine.ts';
 export type { EventType, RunEvent } from './engine/events.ts';

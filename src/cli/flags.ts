@@ -7,7 +7,9 @@ export interface CommandLine {
   options: WorkspaceOptions;
   /** The flags that are the command's own. */
   extras: Partial<
-    Record<'print' | 'help' | 'version' | 'json' | 'revoke' | 'all', true> &
+    Record<'print' | 'help' | 'version' | 'json' | 'revoke' | 'all' | 'dry-run' | 'no-refute' | 'fresh', true> &
+      Record<'exclude' | 'report', string[]> &
+      Record<'diff' | 'reviewers' | 'fail-on' | 'shard-tokens', string> &
       Record<'olderThanMs', number> &
       Record<'scope' | 'description' | 'prompt' | 'tools' | 'from' | 'glob' | 'items', string>
   >;
@@ -31,17 +33,26 @@ interface Flag {
     | 'SCOPE'
     | 'FILE'
     | 'GLOB'
+    | 'BASE'
+    | 'NAMES'
+    | 'SEVERITY'
     | 'USD';
   option?: keyof WorkspaceOptions;
   /** The commands that take it, unless all do. */
   only?: string[];
   short?: string;
+  /** One of a command's own flags that may be given several times. */
+  multiple?: true;
   help: string;
 }
 
 const FLAGS: Record<string, Flag> = {
   model: { value: 'MODEL', option: 'model', help: 'PROVIDER/ID, or sim to run offline (or TROUPE_MODEL)' },
-  'output-format': { value: 'FORMAT', option: 'outputFormat', help: 'text (default), json or stream-json' },
+  'output-format': {
+    value: 'FORMAT',
+    option: 'outputFormat',
+    help: 'text, json, stream-json; review: markdown, sarif',
+  },
   agent: { value: 'NAME', option: 'agent', help: 'the root agent' },
   agents: { value: 'JSON', option: 'agents', help: 'definitions by name, for this run only' },
   'append-system-prompt': { value: 'TEXT', option: 'appendSystemPrompt', help: "added to every agent's prompt" },
@@ -69,6 +80,15 @@ const FLAGS: Record<string, Flag> = {
   'idle-timeout': { value: 'TIME', option: 'idleTimeoutMs', help: 'retry a stream that is silent this long (5m)' },
   'context-window': { value: 'N', option: 'contextWindow', help: 'compact to fit this many tokens' },
   policy: { value: 'NAME', option: 'policy', help: 'the scheduling policy (depth-first)' },
+  diff: { only: ['review'], value: 'BASE', help: 'for review: what has changed since BASE' },
+  exclude: { only: ['review'], value: 'GLOB', multiple: true, help: 'for review: files to leave out' },
+  reviewers: { only: ['review'], value: 'NAMES', help: 'for review: agents, as security,tests,my-agent' },
+  'fail-on': { only: ['review'], value: 'SEVERITY', help: 'for review: low, medium, high or critical' },
+  report: { only: ['review'], value: 'FILE', multiple: true, help: 'for review: also write a .sarif, .md or .json' },
+  'dry-run': { only: ['review'], help: 'for review: show the shards and their cost' },
+  'no-refute': { only: ['review'], help: 'for review: no second agent checks findings' },
+  fresh: { only: ['review'], help: 'for review: reuse no earlier answers' },
+  'shard-tokens': { only: ['review'], value: 'N', help: 'for review: the most code in a shard (12000)' },
   glob: { only: ['map'], value: 'GLOB', help: 'for map: the files that are its items' },
   items: { only: ['map'], value: 'FILE', help: 'for map: one item a line; else standard input' },
   json: { only: ['agents', 'runs', 'show', 'stats'], help: 'print JSON' },
@@ -101,9 +121,9 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_00
 
 export function parseCommandLine(args: string[]): CommandLine {
   const options = Object.fromEntries(
-    Object.entries(FLAGS).map(([name, { value, short }]) => [
+    Object.entries(FLAGS).map(([name, { value, short, multiple = false }]) => [
       name,
-      { type: value ? ('string' as const) : ('boolean' as const), ...(short && { short }) },
+      { type: value ? ('string' as const) : ('boolean' as const), multiple, ...(short && { short }) },
     ]),
   );
   // Not strict, because Node's own errors run to several lines and suggest nothing.

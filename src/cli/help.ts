@@ -6,10 +6,12 @@ const table = (rows: string[][]): string[] => rows.map(([usage = '', help]) => `
 export const HELP = [
   'Usage: troupe COMMAND [flags]',
   '',
+  '  troupe review src --model sim',
   '  troupe run "Review src/, one subagent per file" --model sim',
   '',
   'Commands',
   ...table([
+    ['review [PATH...]', "review these paths, or else the branch's changes"],
     ['run [TASK]', 'run one task; without TASK, or for "-", read input'],
     ['map PROMPT', 'one agent an item; {item} in PROMPT stands for it'],
     ['resume ID', 'go on with a recorded run; "last" is an ID'],
@@ -27,5 +29,5 @@ export const HELP = [
   'Flags of the other commands',
   ...table(flagsHelp(true)),
   '',
-  'Exit codes: 0 completed, 1 not completed, 2 wrong usage, 130 interrupted.',
+  'Exit codes: 0 completed, 1 not completed or --fail-on, 2 wrong usage, 130 interrupted.',
 ].join('\n');

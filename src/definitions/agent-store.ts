@@ -4,7 +4,7 @@ import { locate } from '../../actors/paths.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
-import { parseWorkspaceOptions, type WorkspaceOptions } from '../options.ts';
+import { parseWorkspaceOptions, type Settings, type WorkspaceOptions } from '../options.ts';
 import { readAgentFile, readDeclaration } from './agent-file.ts';
 import { callableName, define } from './define.ts';
 import { type AgentDefinition, type AgentFields, type Diagnostic, FileError, type Source } from './definition.ts';
@@ -13,6 +13,7 @@ import { troupe } from './dialects/troupe.ts';
 import { fieldsOf, lossesOf, render } from './export.ts';
 import { jsonc, readText } from './formats.ts';
 import { grantedTools } from './listing.ts';
+import { memoryOf } from './memory.ts';
 import { Workspace } from './workspace.ts';
 
 export type Scope = 'project' | 'user';
@@ -74,6 +75,20 @@ export class AgentStore {
 
   get diagnostics(): Diagnostic[] {
     return this.#workspace.diagnostics;
+  }
+
+  /** The options that it was given, over the settings that it found. */
+  get settings(): Readonly<Settings> {
+    return this.#workspace.settings;
+  }
+
+  /** The texts on disk that can join an agent's own prompt: AGENTS.md files, skills and its memory. */
+  additionsTo(name: string): string[] {
+    const { instructions, skills, site } = this.#workspace;
+    const definition = this.#workspace.require(name);
+    const memory = site.attempt(definition.path ?? name, () => memoryOf(definition, site));
+    const preloaded = definition.skills ? [...skills.values()].map(({ text }) => text) : [];
+    return [...instructions, ...preloaded, ...(memory ? [memory.text] : [])];
   }
 
   /** Strongest source first. */

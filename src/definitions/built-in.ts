@@ -1,7 +1,9 @@
 import type { ToolFilter } from '../../machines/tool-filters.ts';
 import { colorOf } from './define.ts';
 import type { AgentDefinition, Traits } from './definition.ts';
+import { REFUTER_PROMPT, REVIEWERS } from './review-prompts.ts';
 import { NO_TOOLS } from './tool-lists.ts';
+import { WRITERS } from './writer-prompts.ts';
 
 type BuiltIn = Traits & Pick<AgentDefinition, 'name' | 'description' | 'prompt'>;
 
@@ -17,10 +19,15 @@ When the work splits into independent parts and you have the Agent tool, give ea
 /** The root of a map. It makes no model call, and is there for its items to inherit from. */
 export const MAP_ROOT = complete({ name: 'map', description: '', prompt: '' });
 
-const READING_TOOLS: ToolFilter = [
-  ...NO_TOOLS,
-  ...['Read', 'Glob', 'Grep', 'Bash'].map((tool) => ({ tool, verdict: 'allow' as const })),
-];
+const READING_TOOLS = only('Read', 'Glob', 'Grep', 'Bash');
+
+/** They have no shell, since they read strangers' code, and cost no room in the list that models choose from. */
+const FOR_REVIEWS: Traits = {
+  tools: only('Read', 'Glob', 'Grep'),
+  permissionMode: 'plan',
+  maxTurns: 25,
+  subagent: false,
+};
 
 /** Answers for a hook of the type `prompt` or `agent`, and for the mode `auto`. */
 export function judge(hasTools: boolean, timeoutMs: number, model: string | undefined): AgentDefinition {
@@ -63,6 +70,14 @@ Back each claim with a path and a line number, and keep what you saw apart from 
 Read the code that the change touches, and find what it can reuse.
 Report the approach and why you chose it, the steps in order with the files that each one changes, the risks, and how to test the result.`,
   },
+  ...WRITERS.map((writer) => ({ ...writer, tools: only('Read', 'Glob', 'Grep', 'Bash', 'Write', 'Edit') })),
+  ...REVIEWERS.map((reviewer) => ({ ...reviewer, ...FOR_REVIEWS })),
+  {
+    name: 'refuter',
+    description: 'Tries to show that one finding of a review is wrong. Read-only.',
+    prompt: REFUTER_PROMPT,
+    ...FOR_REVIEWS,
+  },
 ];
 
 /** What other products call their built-in agents, with the lower-case name of the one that answers to it. */
@@ -74,6 +89,10 @@ export const BUILT_IN_ALIASES: ReadonlyMap<string, string> = new Map([
 /** New objects each time, since overrides change them. */
 export function builtInAgents(): AgentDefinition[] {
   return BUILT_INS.map(complete);
+}
+
+function only(...tools: string[]): ToolFilter {
+  return [...NO_TOOLS, ...tools.map((tool) => ({ tool, verdict: 'allow' as const }))];
 }
 
 function complete(agent: BuiltIn): AgentDefinition {

@@ -7,28 +7,20 @@ import {
   type ToolSchema,
   textOf,
 } from '../../machines/conversation.ts';
+import { PATTERNS } from './sim-patterns.ts';
+import { reviewAnswer } from './sim-review.ts';
 
 type Call = { name: string; input: JsonObject };
 type Step = Call & ToolResult;
 
 const MAX_FILES = 200;
 const WAS_CUT = /^\[… [^\n]* …\]$| \[…\]$(?!\n)/m;
-const RULES: [RegExp, string][] = [
-  [/(?:\/\/|#|\/\*|<!--|--)\s*(?:TODO|FIXME|HACK|XXX)\b/, 'unfinished work'],
-  [/\beval\(|\bnew Function\(/, 'runs a string as code'],
-  [
-    /(?<![.\w])exec(?:Sync|a)?\(|\bos\.system\(|shell ?[=:] ?[Tt]rue/,
-    'starts a process: check where its input comes from',
-  ],
-  [/\.innerHTML\s*=[^=]|dangerouslySetInner[H]TML/, 'writes raw HTML'],
-  [/catch\s*(?:\(\w*\))?\s*\{\s*\}|\.catch\(\(\) => \{\}\)|except:\s*pass/, 'swallows an error'],
-  [/(?:password|secret|api_?key)\s*[=:]\s*['"][^'"\s]{8,}['"]/i, 'looks like a hard-coded secret'],
-  [/Math\.random\(\)/, 'uses randomness that is neither seeded nor secure'],
-];
 
 /** The next calls, or the final answer. */
-export function nextMove(history: Message[], tools: ToolSchema[]): Call[] | string {
+export function nextMove(history: Message[], tools: ToolSchema[], system: string): Call[] | string {
   const task = history[0]?.role === 'user' ? history[0].text : '';
+  const answer = reviewAnswer(task, system);
+  if (answer) return answer;
   const steps = stepsOf(history);
   const calls = steps.length === 0 ? openingCalls(task, tools) : followingCalls(steps, history, tools);
   const possible = calls.filter((call) => tools.some(({ name }) => name === call.name));
@@ -114,8 +106,8 @@ function findingsOf({ name, input, text, isError }: Step): string[] {
   if (name === 'Agent') return [...fault, ...lines.filter((line) => /^[-!] /.test(line))];
   if (name !== 'Read' || isError) return fault;
   return lines.flatMap((line) =>
-    RULES.filter(([pattern]) => pattern.test(line)).map(
-      ([, concern]) => `- ${input.file_path}:${Number.parseInt(line, 10)}: ${concern}`,
+    PATTERNS.filter(({ pattern }) => pattern.test(line)).map(
+      ({ concern }) => `- ${input.file_path}:${Number.parseInt(line, 10)}: ${concern}`,
     ),
   );
 }

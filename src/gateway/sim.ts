@@ -17,7 +17,7 @@ export const simModel: Model = {
       async call({ messages, toolsOff }, { onText }): Promise<CallOutcome> {
         history.push(...messages);
         characters += JSON.stringify(messages).length;
-        const move = nextMove(history, toolsOff ? [] : preamble.tools);
+        const move = nextMove(history, toolsOff ? [] : preamble.tools, preamble.system);
         const parts: Part[] =
           typeof move === 'string'
             ? [{ type: 'text', text: `[simulated] ${move}` }]

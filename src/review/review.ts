@@ -1,0 +1,98 @@
+import { relative, resolve } from 'node:path';
+import {
+  createEngine,
+  describeEnding,
+  type Engine,
+  type Item,
+  type ItemResult,
+  messageOf,
+  type Run,
+  type RunResult,
+} from '../index.ts';
+import type { ReviewAnswer } from './answers.ts';
+import type { Reads } from './cache.ts';
+import { Docket, isOpen, type Question } from './docket.ts';
+import { planReview, type ReviewOptions, type ReviewPlan } from './plan.ts';
+import { type ReviewReport, reportOf } from './report.ts';
+import { GROUND_RULES } from './tasks.ts';
+
+export interface Review {
+  /** For its events, and to cancel it. Undefined when nothing is left to ask. */
+  run: Run | undefined;
+  /** An agent's failure does not reject it: that is a gap in the coverage. */
+  report: Promise<ReviewReport>;
+}
+
+/** Plans a review and carries it out, on an engine of its own. Misuse rejects with a `TroupeError`. */
+export async function review({
+  signal,
+  ...options
+}: ReviewOptions & { signal?: AbortSignal } = {}): Promise<ReviewReport> {
+  const plan = await planReview(options);
+  const engine = await createEngine(plan.engineOptions);
+  try {
+    return await startReview(engine, plan, signal).report;
+  } finally {
+    await engine.close();
+  }
+}
+
+/** All reviewers and refuters are one run, under one set of caps. `engine` must have been made from `plan.engineOptions`. */
+export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSignal): Review {
+  const { cache, settings } = plan;
+  const docket = new Docket(plan);
+  const warnings = new Set(plan.warnings);
+  const reads = new Map<string, Reads>();
+
+  function keep(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+      warnings.add(`Not all answers could be kept (${cause}), so the next review may pay for them again.`);
+    }
+  }
+
+  function followUp(ended: ItemResult): Item[] {
+    const { key, schema } = docket.questionOf(ended.item);
+    if (ended.status !== 'completed') return docket.settle(ended.item, { ending: describeEnding(ended) }).map(itemOf);
+    const answer = schema.parse(ended.output);
+    const isWhole = !(answer as ReviewAnswer).unexamined?.length;
+    if (isWhole) keep(() => cache?.set(key, answer, reads.get(ended.agentId ?? '') ?? {}, engine.redact));
+    return docket.settle(ended.item, { answer }).map(itemOf);
+  }
+
+  function finish(result?: RunResult): ReviewReport {
+    const ending = `was not started${result ? `, because the run ${describeEnding(result)}` : ''}`;
+    // Closing a shard's readings opens the checks of the findings that had come in.
+    let { open } = docket;
+    while (open.length > 0) open = open.flatMap(({ label }) => docket.settle(label, { ending }));
+    return reportOf(plan, docket, result, [...warnings]);
+  }
+
+  keep(() => cache?.sweep(docket.questions.filter(({ isReused }) => isReused).map(({ key }) => key)));
+  if (!docket.questions.some(isOpen)) return { run: undefined, report: Promise.resolve(finish()) };
+  const run = engine.map('Review {item}', docket.open.map(itemOf), {
+    followUp,
+    signal,
+    permissionMode: 'plan',
+    appendSystemPrompt: [settings.appendSystemPrompt, GROUND_RULES].filter(Boolean).join('\n\n'),
+  });
+  return { run, report: noteReads(run, plan, reads).then(() => run.result.then(finish)) };
+}
+
+function itemOf({ label, agent, task, jsonSchema }: Question): Item {
+  return { item: label, agent: agent.name, prompt: task, jsonSchema };
+}
+
+/** By the id of an item's agent, with what the agents below it read. */
+async function noteReads(run: Run, { cache, scope: { root } }: ReviewPlan, reads: Map<string, Reads>): Promise<void> {
+  if (!cache) return;
+  for await (const event of run.events(['tool_started'])) {
+    if (event.type !== 'tool_started' || (event.tool !== 'Read' && event.tool !== 'Grep')) continue;
+    const named = event.input.file_path ?? event.input.path;
+    if (typeof named !== 'string') continue;
+    const [id, path] = [event.agentId.split('.', 2).join('.'), relative(root, resolve(root, named))];
+    reads.set(id, { [path]: cache.versionOf(path), ...reads.get(id) });
+  }
+}
