@@ -15,7 +15,7 @@ export async function itemsOf({ extras: { glob, items } }: CommandLine): Promise
   const text = await textOf(path === undefined ? process.stdin : createReadStream(path)).catch((error: Error) => {
     throw misuse(`${name} cannot be read: ${error.message}`);
   });
-  if (text.includes('\0')) throw misuse(`${name} is UTF-16 or binary. Save it as UTF-8, with one item a line.`);
+  if (text.includes('\0')) throw misuse(`${name} holds NUL characters. Give UTF-8 text, with one item a line.`);
   const lines = text.split(/\r\n?|\n/).flatMap((line) => line.trim() || []);
   if (lines.length === 0) throw misuse(`${name} holds no items. Give one a line.`);
   return lines;

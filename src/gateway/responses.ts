@@ -19,7 +19,7 @@ const REFUSED_EFFORTS: [RegExp, Effort[]][] = [
 
 export function createResponsesWire(model: string): Wire {
   const reasons = REASONS.test(model);
-  const breakpoint = TAKES_BREAKPOINTS.test(model) && { prompt_cache_breakpoint: { mode: 'explicit' } };
+  const breakpoint = TAKES_BREAKPOINTS.test(model) ? { prompt_cache_breakpoint: { mode: 'explicit' } } : undefined;
   return {
     path: '/responses',
     historyField: 'input',
@@ -46,7 +46,8 @@ export function createResponsesWire(model: string): Wire {
       },
       messages: [{ role: 'developer', content: [{ type: 'input_text', text: system, ...breakpoint }] }],
     }),
-    encodeMessage: (message) => (message.role === 'user' ? userItems(message) : assistantItems(message.parts)),
+    encodeMessage: (message) =>
+      message.role === 'user' ? userItems(message, breakpoint) : assistantItems(message.parts),
     encodeOptions,
     createDecoder: (turn, onText) => new ResponsesDecoder(turn, onText),
   };
@@ -66,13 +67,20 @@ function takesEffort(model: string, effort: Effort): boolean {
   return !/^gpt-[34]/.test(model) && !REFUSED_EFFORTS.find(([id]) => id.test(model))?.[1].includes(effort);
 }
 
-function userItems({ results, text }: UserMessage): JsonObject[] {
+function userItems({ results, text, sharedCharacters }: UserMessage, breakpoint: JsonObject | undefined): JsonObject[] {
   const outputs = results.map((result) => ({
     type: 'function_call_output',
     call_id: result.callId,
     output: flaggedText(result),
   }));
-  return text ? [...outputs, { role: 'user', content: text }] : outputs;
+  const content =
+    breakpoint && sharedCharacters
+      ? [
+          { type: 'input_text', text: text.slice(0, sharedCharacters), ...breakpoint },
+          { type: 'input_text', text: text.slice(sharedCharacters) },
+        ]
+      : text;
+  return text ? [...outputs, { role: 'user', content }] : outputs;
 }
 
 function assistantItems(parts: Part[]): JsonObject[] {

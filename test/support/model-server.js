@@ -11,7 +11,7 @@ import { responsesFormat } from './responses-format.js';
 /**
  * `respond(request)` gets `{ task, turn, results, notes, isSummary, tools, toolsOff, system, model, attempt, body,
  * history, headers }`. `results` and `notes` are what came since the last reply. It gives:
- * - a string, or `{ text, calls: [[name, input]], thinking, stop, inputTokens, delayMs, gapMs }`: a reply. `text` may be
+ * - a string, or `{ text, calls: [[name, input]], thinking, stop, inputTokens, delayMs, gapMs, headers }`: a reply. `text` may be
  *   a list of deltas. With `fault` set to `cut`, `truncate` or `stall`, only half of it is sent.
  * - `{ status, error, headers }`: an HTTP error.
  * - a function: it gets the raw response.
@@ -114,8 +114,8 @@ function sendError(response, { status, error = { message: `Scripted ${status}` }
   response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify({ error }));
 }
 
-async function stream(response, events, { fault, gapMs }) {
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
+async function stream(response, events, { fault, gapMs, headers }) {
+  response.writeHead(200, { 'content-type': 'text/event-stream', ...headers });
   const sent = fault ? events.slice(0, events.length >> 1) : events;
   if (fault === 'cut') return response.write(sent.join(''), () => response.destroy());
   if (fault === 'stall') return response.write(sent.join(''));
