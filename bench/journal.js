@@ -1,16 +1,14 @@
 // What the journal costs in time, disk and memory, and how fast a large run resumes.
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { startModelServer } from '../test/support/model-server.js';
 import { measure, timeProcess } from './measure.js';
-import { FILE_COUNT, fileContent, fileName, ROOT_TASK, WORKLOADS } from './workloads.js';
+import { inProject, ROOT_TASK, TROUPE, WORKLOADS } from './workloads.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const PAIRS = 15;
-const folder = mkdtempSync(join(tmpdir(), 'troupe-bench-'));
-const journalDir = join(folder, '.troupe/runs');
+let [folder, journalDir] = [];
 const host = (options) => [
   here('../test/fixtures/deaf-host.js'),
   JSON.stringify({ task: ROOT_TASK, model: 'openai-compatible/m', maxAgents: 2000, ...options }),
@@ -20,15 +18,13 @@ const onlyJournal = () => join(journalDir, readdirSync(journalDir)[0], 'journal.
 const clear = () => rmSync(journalDir, { recursive: true, force: true });
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
 
-for (let index = 0; index < FILE_COUNT; index++) writeFileSync(join(folder, fileName(index)), fileContent(index));
-try {
+await inProject(async (scratch) => {
+  [folder, journalDir] = [scratch, join(scratch, '.troupe/runs')];
   for (const step of [costOnWide, resumeOfHuge, forks, largeOutputs]) {
     clear();
     await step();
   }
-} finally {
-  rmSync(folder, { recursive: true });
-}
+});
 
 async function costOnWide() {
   const [without, withIt] = [[], []];
@@ -59,7 +55,7 @@ async function resumeOfHuge() {
       writeFileSync(onlyJournal(), `${lines.slice(0, kept).join('\n')}\n`);
       const server = await startModelServer(() => 'Finished.');
       const startedAt = Date.now();
-      await complete([here('../dist/troupe.js'), 'resume', 'last'], server);
+      await complete([TROUPE, 'resume', 'last'], server);
       waits.push(server.requests[0].at - startedAt);
     }
     console.log(`huge, ${label}: first request ${median(waits)} ms after the start of troupe resume`);

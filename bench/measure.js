@@ -11,7 +11,8 @@ const TIMEOUT_MS = 180_000;
 /** Times one whole process against a fresh server. */
 export async function measure(node, args, workload, folder) {
   const { work, respond } = createScript(workload);
-  const isOverCapacity = () => server.open > (workload.capacity ?? Infinity);
+  const startedAt = performance.now();
+  const isOverCapacity = () => server.open > (workload.capacityAt?.(performance.now() - startedAt) ?? Infinity);
   const server = await startModelServer(
     (request) => (isOverCapacity() ? { status: 429, headers: { 'retry-after': '1' } } : respond(request)),
     { keepRequests: false },

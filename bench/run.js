@@ -1,20 +1,13 @@
 // npm run bench -- [WORKLOAD...] [--runs N] [--only NAME,NAME] [--node PATH]
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { availableParallelism, cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { availableParallelism, cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { measure } from './measure.js';
-import { FILE_COUNT, fileContent, fileName, ROOT_TASK, WORKLOADS } from './workloads.js';
+import { inProject, ROOT_TASK, troupe, WORKLOADS } from './workloads.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const PEERS = ['pi', 'ai-sdk', 'openai-agents'];
-const troupe = (...flags) => [
-  here('../dist/troupe.js'),
-  ...['run', ROOT_TASK, '--model', 'openai-compatible/m'],
-  ...['--max-agents', '2000', '--max-depth', '3', '--context-window', '1000000', ...flags],
-];
 const CONTENDERS = {
   floor: () => [here('floor.js'), ROOT_TASK],
   ...Object.fromEntries(PEERS.map((peer) => [peer, () => [here(`peers/${peer}.js`), ROOT_TASK]])),
@@ -41,21 +34,17 @@ if (unknown) {
   process.exit(2);
 }
 
-const folder = mkdtempSync(join(tmpdir(), 'troupe-bench-'));
-for (let index = 0; index < FILE_COUNT; index++) writeFileSync(join(folder, fileName(index)), fileContent(index));
 const version = execFileSync(values.node, ['--version'], { encoding: 'utf8' }).trim();
 console.log(`Node ${version}, ${availableParallelism()} cores of ${cpus()[0].model}, medians of ${values.runs}\n`);
 console.log(
   '| Workload | Contender | Wall s | CPU s | Peak MiB | Speed against the fastest peer |\n|---|---|--:|--:|--:|--:|',
 );
-try {
-  for (const workload of workloads) printRows(workload, await measureAll(WORKLOADS[workload]));
-} finally {
-  rmSync(folder, { recursive: true });
-}
+await inProject(async (folder) => {
+  for (const workload of workloads) printRows(workload, await measureAll(WORKLOADS[workload], folder));
+});
 
 /** Contenders take turns, so that a slow minute on the machine falls on all of them. */
-async function measureAll(workload) {
+async function measureAll(workload, folder) {
   const samples = new Map(names.map((name) => [name, []]));
   for (let run = 0; run < Number(values.runs); run++) {
     for (const name of names)

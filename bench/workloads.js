@@ -1,3 +1,8 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
 // `fan` is how many children each level starts, in one turn. The leaves read one file a turn, `reads` times.
 export const WORKLOADS = {
   one: { fan: [], reads: 0 },
@@ -7,7 +12,7 @@ export const WORKLOADS = {
   deep: { fan: [8, 8, 8], reads: 2 },
   long: { fan: [32], reads: 40 },
   paced: { fan: [256], reads: 4, delayMs: 300, gapMs: 10, concurrency: 256 },
-  throttled: { fan: [64], reads: 4, delayMs: 250, capacity: 8, concurrency: 64 },
+  throttled: { fan: [64], reads: 4, delayMs: 250, capacityAt: () => 8, concurrency: 64 },
 };
 
 export const ROOT_TASK = 'Work at depth 0.';
@@ -24,6 +29,26 @@ export function fileContent(index) {
   const line = (number) => `const value${number} = compute("file ${index}", ${number});`.padEnd(63, ' /');
   return `${Array.from({ length: 127 }, (_, number) => line(number)).join('\n')}\n${`end of file ${index}.`.padEnd(63, '/')}\n`;
 }
+
+/** Runs `body` on a scratch folder that holds the files to read. */
+export async function inProject(body) {
+  const folder = mkdtempSync(join(tmpdir(), 'troupe-bench-'));
+  for (let index = 0; index < FILE_COUNT; index++) writeFileSync(join(folder, fileName(index)), fileContent(index));
+  try {
+    await body(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export const TROUPE = fileURLToPath(new URL('../dist/troupe.js', import.meta.url));
+
+/** The command line of a workload. */
+export const troupe = (...flags) => [
+  TROUPE,
+  ...['run', ROOT_TASK, '--model', 'openai-compatible/m'],
+  ...['--max-agents', '2000', '--max-depth', '3', '--context-window', '1000000', ...flags],
+];
 
 export function expectedWork({ fan, reads }) {
   const levels = [1];

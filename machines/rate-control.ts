@@ -21,8 +21,8 @@ export interface Pass {
   tokens: number;
 }
 
-/** The most rounds of calls between two probes that fail. */
-const MOST_PATIENCE = 6;
+/** The rounds of calls between two probes that fail: few when many calls wait, since a probe then costs no time. */
+const PATIENCE = { least: 6, most: 32 };
 /** After this long without a refusal, an earlier run of them is forgotten. */
 const FORGET_MS = 60_000;
 
@@ -73,12 +73,13 @@ export class RateControl {
   }
 
   /** For any ending but a 429. Only a limit that holds calls back is worth raising. */
-  end(isServed: boolean, hasBacklog: boolean): void {
+  end(isServed: boolean, backlog: number): void {
     this.#inFlight--;
     if (isServed) this.strikes = 0;
-    if (!isServed || !hasBacklog || ++this.#served < this.limit) return;
+    if (!isServed || backlog === 0 || ++this.#served < this.limit) return;
     if (this.limit > this.#proven) [this.#proven, this.#patience] = [this.limit, 1];
-    if (this.#served < this.limit * this.#patience) return;
+    const worthwhile = Math.max(PATIENCE.least, (PATIENCE.most * this.limit) / backlog);
+    if (this.#served < this.limit * Math.min(this.#patience, worthwhile)) return;
     this.limit += this.#step;
     [this.#served, this.#step] = [0, this.#step * 2];
   }
@@ -88,7 +89,7 @@ export class RateControl {
     const others = --this.#inFlight;
     const isProbe = level > this.#proven;
     this.limit = Math.max(1, Math.min(this.limit, Math.max(others, isProbe ? this.#proven : 0)));
-    this.#patience = isProbe && this.#proven > 0 ? Math.min(2 * this.#patience, MOST_PATIENCE) : 1;
+    this.#patience = isProbe && this.#proven > 0 ? Math.min(4 * this.#patience, PATIENCE.most) : 1;
     [this.#proven, this.#served, this.#step] = [Math.min(this.#proven, this.limit), 0, 1];
     // While other calls get through, a rate limit is a queue and not a fault.
     if (others > 0) return retryDelayMs(1, retryAfterMs, jitter);

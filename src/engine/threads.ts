@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type { ActorInfo } from '../../actors/agent-actor.ts';
@@ -58,6 +59,7 @@ type Thread = { id: number; currentUsage: number };
 
 /** A thread's victims are split this many ways each time, so that the culprit is soon alone. */
 const COMPANIES = 8;
+const STARTING_AT_ONCE = availableParallelism();
 const IDLE_THREAD_MS = 30_000;
 /** V8's default is sized for one busy thread, not for dozens that mostly wait. */
 const YOUNG_HEAP_MB = 6;
@@ -72,6 +74,8 @@ export class Threads {
   readonly #wards = new Map<string, Pool>();
   readonly #watchdogs = new Map<number, Watchdog>();
   readonly #placements = new Set<Placement>();
+  /** Those that wait until a thread comes free, or another may be started. */
+  readonly #unplaced = new Map<Placement, () => void>();
   readonly #crowds = new Map<number, Crowd>();
   readonly #outbox: [MessagePort, SupervisorMessage][] = [];
   readonly #killed = new WeakSet<Placement>();
@@ -96,8 +100,11 @@ export class Threads {
     const life = new Promise<void>((resolve, reject) => {
       placement.abandon = reject;
       const task = { key, spec, port: port2, [Piscina.queueOptionsSymbol]: placement };
-      pool.run(task, { transferList: [port2] as never }).then(resolve, reject);
+      const run = (): void => void pool.run(task, { transferList: [port2] as never }).then(resolve, reject);
+      if (company) run();
+      else this.#unplaced.set(placement, run);
     });
+    this.#handOut();
     const leave = (failure?: Failure): Death | undefined => {
       // A task can settle before its last messages are read.
       for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) onBatch(next.message);
@@ -106,6 +113,8 @@ export class Threads {
         port.postMessage({ type: 'stop', ending: { status: 'failed', ...failure } } satisfies SupervisorMessage);
       port.close();
       this.#placements.delete(placement);
+      this.#unplaced.delete(placement);
+      this.#handOut();
       if (company) this.#closeIfEmpty(company, pool);
       const { threadId, crowd = { size: 1, victims: 0 } } = placement;
       if (failure)
@@ -138,6 +147,17 @@ export class Threads {
 
   async close(): Promise<void> {
     await Promise.all(this.#pools().map((pool) => pool.destroy()));
+  }
+
+  /** Threads that start side by side share the cores, and are all late. A few at a time, the first is soon at work. */
+  #handOut(): void {
+    for (const [placement, run] of this.#unplaced) {
+      const { threads, idleThreads } = this.#common;
+      const starting = threads.filter(({ threadId }) => !this.#watchdogs.has(threadId)).length;
+      if (starting >= STARTING_AT_ONCE && threads.length < this.#options.maxThreads && idleThreads === 0) return;
+      this.#unplaced.delete(placement);
+      run();
+    }
   }
 
   #pools(): Pool[] {
@@ -186,6 +206,7 @@ export class Threads {
       queueMicrotask(() => {
         const isOneStarting = pool.threads.some(({ threadId }) => !this.#watchdogs.has(threadId));
         if (!isOneStarting) abandonWaiting(new Error('it ended while it was starting'));
+        this.#handOut();
       }),
     );
     return pool;
@@ -218,6 +239,7 @@ export class Threads {
       this.#watchdogs.delete(threadId);
       this.#crowds.delete(threadId);
     });
+    this.#handOut();
   }
 
   #kill(threadId: number): void {

@@ -26,10 +26,10 @@ export interface Attemptable {
 /** Sends a call when its model can take it, and again after each fault that passes. Each attempt has a grant of its own. */
 export async function attempt(
   { throttle, warming, onBegun, send, describe }: Attemptable,
-  { signal, inputTokens, outputTokens: firstLimit }: ModelCall,
+  { turn, signal, inputTokens, outputTokens: firstLimit }: ModelCall,
   observer: CallObserver,
 ): Promise<CallOutcome> {
-  const ticket = throttle.takeTicket();
+  const ticket = throttle.takeTicket(turn);
   let [outputTokens, failures, hasWaited] = [firstLimit, 0, false];
   const wait = <T>(until: Promise<T>, tokens: Tokens = NO_TOKENS, isThrottled = true): Promise<T> => {
     hasWaited = true;

@@ -3,8 +3,14 @@ import { type Pass, RateControl } from '../../machines/rate-control.ts';
 import type { Headers } from './model-error.ts';
 import { allowancesIn } from './rate-headers.ts';
 
+/** An agent that has fallen behind goes first, so that no straggler finishes alone. */
+interface Ticket {
+  turn: number;
+  order: number;
+}
+
 interface Waiter {
-  ticket: number;
+  ticket: Ticket;
   tokens: number;
   signal: AbortSignal;
   admit(pass: Pass): void;
@@ -13,7 +19,10 @@ interface Waiter {
 /** One model's queue of calls, in front of its rate control. */
 export class Throttle {
   readonly #control = new RateControl();
-  readonly #waiting = new TinyQueue<Waiter>([], (a, b) => a.ticket - b.ticket);
+  readonly #waiting = new TinyQueue<Waiter>(
+    [],
+    (a, b) => a.ticket.turn - b.ticket.turn || a.ticket.order - b.ticket.order,
+  );
   #tickets = 0;
   #timer: NodeJS.Timeout | undefined;
 
@@ -22,12 +31,12 @@ export class Throttle {
   }
 
   /** A call keeps its ticket, so one that was refused does not go to the back. */
-  takeTicket(): number {
-    return this.#tickets++;
+  takeTicket(turn: number): Ticket {
+    return { turn, order: this.#tickets++ };
   }
 
   /** A pass at once, if the call need not wait. A wait that is aborted resolves to none. */
-  enter(ticket: number, tokens: number, signal: AbortSignal): Pass | Promise<Pass | undefined> {
+  enter(ticket: Ticket, tokens: number, signal: AbortSignal): Pass | Promise<Pass | undefined> {
     if (this.#waiting.length === 0 && this.#control.waitMs(tokens, performance.now()) === 0)
       return this.#control.send(tokens);
     return new Promise((resolve) => {
@@ -52,7 +61,7 @@ export class Throttle {
   }
 
   end(isServed: boolean): void {
-    this.#control.end(isServed, this.#waiting.length > 0);
+    this.#control.end(isServed, this.#waiting.length);
     this.#admit();
   }
 

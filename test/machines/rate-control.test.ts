@@ -28,7 +28,7 @@ function serve({ agents = 64, calls, capacityAt, seed }) {
   function finish() {
     state.open--;
     state.served++;
-    control.end(true, state.waiting > 0);
+    control.end(true, state.waiting);
     if (state.unsent-- > 0) state.waiting++;
   }
   while (state.served < calls) {
