@@ -82,7 +82,7 @@ const FLAGS: Record<string, Flag> = {
   policy: { value: 'NAME', option: 'policy', help: 'the scheduling policy (depth-first)' },
   diff: { only: ['review'], value: 'BASE', help: 'for review: what has changed since BASE' },
   exclude: { only: ['review'], value: 'GLOB', multiple: true, help: 'for review: files to leave out' },
-  reviewers: { only: ['review'], value: 'NAMES', help: 'for review: agents, as security,tests,my-agent' },
+  reviewers: { only: ['review'], value: 'NAMES', help: 'for review: agents, as review-security,mine' },
   'fail-on': { only: ['review'], value: 'SEVERITY', help: 'for review: low, medium, high or critical' },
   report: { only: ['review'], value: 'FILE', multiple: true, help: 'for review: also write a .sarif, .md or .json' },
   'dry-run': { only: ['review'], help: 'for review: show the shards and their cost' },

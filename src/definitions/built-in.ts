@@ -5,7 +5,7 @@ import { REFUTER_PROMPT, REVIEWERS } from './review-prompts.ts';
 import { NO_TOOLS } from './tool-lists.ts';
 import { WRITERS } from './writer-prompts.ts';
 
-type BuiltIn = Traits & Pick<AgentDefinition, 'name' | 'description' | 'prompt'>;
+type BuiltIn = Traits & Pick<AgentDefinition, 'name' | 'description' | 'prompt' | 'yields'>;
 
 /** The root agent, unless the user names another. No model can delegate to it. */
 export const MAIN_AGENT = complete({
@@ -70,10 +70,14 @@ Back each claim with a path and a line number, and keep what you saw apart from 
 Read the code that the change touches, and find what it can reuse.
 Report the approach and why you chose it, the steps in order with the files that each one changes, the risks, and how to test the result.`,
   },
-  ...WRITERS.map((writer) => ({ ...writer, tools: only('Read', 'Glob', 'Grep', 'Bash', 'Write', 'Edit') })),
+  ...WRITERS.map((writer) => ({
+    ...writer,
+    yields: true,
+    tools: only('Read', 'Glob', 'Grep', 'Bash', 'Write', 'Edit'),
+  })),
   ...REVIEWERS.map((reviewer) => ({ ...reviewer, ...FOR_REVIEWS })),
   {
-    name: 'refuter',
+    name: 'review-refuter',
     description: 'Tries to show that one finding of a review is wrong. Read-only.',
     prompt: REFUTER_PROMPT,
     ...FOR_REVIEWS,

@@ -126,8 +126,8 @@ function markShadowed(ranked: AgentDefinition[], trust: Trust): void {
     rivals.set(name, [...(rivals.get(name) ?? []), definition]);
   }
   for (const group of rivals.values()) {
-    const isBuiltIn = group.some(({ source }) => source === 'built-in');
-    const isUsers = group.some(({ root }) => root === undefined);
+    const isBuiltIn = group.some(({ source, yields }) => source === 'built-in' && !yields);
+    const isUsers = group.some(({ root, yields }) => root === undefined && !yields);
     const contenders = group.filter(
       ({ replacesBuiltIn, source }) => !isBuiltIn || replacesBuiltIn !== false || source === 'flag',
     );

@@ -73,6 +73,8 @@ export interface AgentDefinition extends Traits {
   asSubagent?: Traits;
   /** It stands in a settings file, or one points to it. */
   isDeclared?: boolean;
+  /** A built-in agent with a common name. Any other of that name replaces it, trusted or not. */
+  yields?: boolean;
   trusted: boolean;
   /** Its model comes from settings that are trusted, whether or not it is. */
   modelIsTrusted?: boolean;

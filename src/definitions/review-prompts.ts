@@ -49,13 +49,14 @@ In tests, look for:
 
 In other code, look for risky behaviour that no test reaches: money, permissions, deletion, parsing, recovery from failure, or a bug that has just been fixed. Tests often live elsewhere, so search for them before you say that there is none, and say what you searched for. Name the input and the result that the missing test should have. A missing test is of medium severity at most. Do not ask for tests of trivial code, and if the project has no tests at all, do not say so file by file.`;
 
+/** Not `security-reviewer` and the like: many projects have agents of those names, which these would shadow. */
 export const REVIEWERS: { name: string; description: string; prompt: string }[] = [
   ['correctness', 'Finds the cases in which code does the wrong thing.', CORRECTNESS],
   ['security', 'Finds faults that an attacker can reach.', SECURITY],
   ['performance', 'Finds work and memory that grow too fast.', PERFORMANCE],
   ['tests', 'Finds tests that cannot fail, and risky code without any.', TESTS],
 ].map(([field, description, prompt]) => ({
-  name: `${field}-reviewer`,
+  name: `review-${field}`,
   description: `${description} Read-only.`,
   prompt: `${prompt}\n\n${METHOD}`,
 }));

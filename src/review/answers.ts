@@ -39,18 +39,28 @@ const claim = z.object({
 
 export const reviewAnswer = z.object({
   findings: z.array(claim),
-  unexamined: z.optional(z.array(z.object({ path: words, reason: words }))),
+  unexamined: z.nullish(z.array(z.object({ path: words, reason: words }))),
 });
 
 export const refuterAnswer = z.object({
   reason: words,
   verdict: z.enum(['confirmed', 'uncertain', 'refuted']),
-  severity: z.optional(z.enum(SEVERITIES)),
+  severity: z.nullish(z.enum(SEVERITIES)),
 });
 
 export type Claim = z.infer<typeof claim>;
 export type ReviewAnswer = z.infer<typeof reviewAnswer>;
 export type RefuterAnswer = z.infer<typeof refuterAnswer>;
+
+/** A reviewer that a limit stops gets a last turn, in which it often hands in what it has. */
+export function findingsSoFar(text: string): ReviewAnswer | undefined {
+  const start = [...text.matchAll(/\{\s*"findings"/g)].at(-1)?.index;
+  try {
+    return reviewAnswer.parse(JSON.parse(text.slice(start, text.lastIndexOf('}') + 1)));
+  } catch {
+    return undefined;
+  }
+}
 
 export function rankOf(severity: Severity): number {
   return SEVERITIES.indexOf(severity);

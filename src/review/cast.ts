@@ -12,16 +12,13 @@ export interface Member {
   hasOwnModel: boolean;
 }
 
-export const FIELDS = ['correctness', 'security', 'performance', 'tests'];
+export const BUILT_IN_REVIEWERS = ['review-correctness', 'review-security', 'review-performance', 'review-tests'];
+export const REFUTER = 'review-refuter';
 
-/** `security` is short for `security-reviewer`, unless one of the user's agents has that very name. */
 export function reviewersOf(agents: AgentStore, names: string[]): Member[] {
   if (names.length === 0)
-    throw new TroupeError('INVALID_OPTION', `Name at least one reviewer: ${FIELDS.join(', ')}, or an agent of yours.`);
-  const known = new Set(agents.list().map(({ name }) => name.toLowerCase()));
-  const members = names
-    .map((name) => name.toLowerCase())
-    .map((name) => memberOf(agents, FIELDS.includes(name) && !known.has(name) ? `${name}-reviewer` : name));
+    throw new TroupeError('INVALID_OPTION', `Name a reviewer: ${BUILT_IN_REVIEWERS.join(', ')}, or an agent of yours.`);
+  const members = names.map((name) => memberOf(agents, name));
   return [...new Map(members.map((member) => [member.name, member])).values()];
 }
 

@@ -21,7 +21,7 @@ export interface Question<Answer = unknown> {
   key: string;
   answer?: Answer;
   isReused: boolean;
-  /** Why there is no answer, once its agent has ended. It completes "The agent …". */
+  /** Set when its agent did not complete, so that any answer is a partial one. It completes "The agent …". */
   ending?: string;
 }
 
@@ -41,10 +41,12 @@ export class Docket {
   readonly cases: Case[];
   readonly files: Map<string, SourceFile>;
   readonly #plan: ReviewPlan;
+  readonly #testsDigest: string;
   readonly #byLabel = new Map<string, { question: Question; owner: Case }>();
 
   constructor(plan: ReviewPlan) {
     this.#plan = plan;
+    this.#testsDigest = hash('sha256', JSON.stringify(plan.scope.files.filter(({ path }) => /test|spec/i.test(path))));
     this.files = new Map(plan.scope.files.map((file) => [file.path, file]));
     this.cases = plan.shards.map((shard, index) => {
       const owner: Case = { shard, readings: [], discarded: [] };
@@ -71,7 +73,7 @@ export class Docket {
   }
 
   /** Notes how a question ended, and returns the questions that this opens. */
-  settle(label: string, outcome: { answer: unknown } | { ending: string }): Question[] {
+  settle(label: string, outcome: Pick<Question, 'answer' | 'ending'>): Question[] {
     const { question, owner } = this.#byLabel.get(label) as { question: Question; owner: Case };
     Object.assign(question, outcome);
     return this.#advance(owner);
@@ -98,11 +100,20 @@ export class Docket {
     const { refuter } = this.#plan;
     const label = `check ${this.#byLabel.size + 1}: ${candidate.path}:${candidate.startLine}`;
     const file = this.files.get(candidate.path) as SourceFile;
-    return refuter && this.#ask(owner, label, refuter, refuterTask(candidate, file), REFUTE);
+    // That a test is missing rests on files that nobody read, so any change to the tests opens the question again.
+    const grounds = candidate.category === 'tests' ? this.#testsDigest : '';
+    return refuter && this.#ask(owner, label, refuter, refuterTask(candidate, file), REFUTE, grounds);
   }
 
-  #ask<Answer>(owner: Case, label: string, agent: Member, task: string, form: Form<Answer>): Question<Answer> {
-    const key = hash('sha256', `${agent.identity}${JSON.stringify(form.jsonSchema)}${task}`);
+  #ask<Answer>(
+    owner: Case,
+    label: string,
+    agent: Member,
+    task: string,
+    form: Form<Answer>,
+    grounds = '',
+  ): Question<Answer> {
+    const key = hash('sha256', `${agent.identity}${grounds}${JSON.stringify(form.jsonSchema)}${task}`);
     const answer = this.#plan.fresh ? undefined : this.#plan.cache?.get(key, form.schema);
     const question = { label, agent, task, ...form, key, answer, isReused: answer !== undefined };
     this.#byLabel.set(label, { question, owner });

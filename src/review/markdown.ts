@@ -4,7 +4,7 @@ import type { ReviewReport } from './report.ts';
 import { figures, gapGroups, headline, nameOfPart, placeOf, remarks, SIMULATED, standingOf } from './wording.ts';
 
 /** Code that a model marked as such; and what GitHub would turn into a link, a mention or a reference in spite of any escape. */
-const AS_CODE = /`([^`]+)`|((?<!\S)\S*?(?:@\w|#\d|:\/\/|www\.)\S*)/gi;
+const AS_CODE = /`([^`]+)`|((?<![^\s`])[^\s`]*?(?:@\w|#\d|:\/\/|www\.)[^\s`]*)/gi;
 
 /** For a pull request or a job summary. Nothing from a model or a file can become a link, an image, a mention or HTML. */
 export function toMarkdown(report: ReviewReport): string {
@@ -51,9 +51,14 @@ function inline(text: string): string {
     .map((piece, index) => {
       if (index % 3 > 0) return piece ? code(piece) : '';
       const isBetween = index > 0 && index < pieces.length - 1;
-      return piece.replace(/[\\`*_[\]<>&~|$#!@]|:(?=\S)|(?<=www)\./gi, '\\$&') || (isBetween ? ' ' : '');
+      return escaped(piece) || (isBetween ? ' ' : '');
     })
     .join('');
+}
+
+/** An escaped backtick could still lengthen the fence beside it. */
+function escaped(text: string): string {
+  return text.replace(/[\\*_[\]<>&~|$#!@]|:(?=\S)/g, '\\$&').replaceAll('`', '&#96;');
 }
 
 function code(text: string): string {

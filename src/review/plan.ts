@@ -2,13 +2,13 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type EngineOptions, estimateTokens, openAgents, type Settings, TroupeError } from '../index.ts';
 import { AnswerCache } from './cache.ts';
-import { FIELDS, type Member, memberOf, reviewersOf } from './cast.ts';
+import { BUILT_IN_REVIEWERS, type Member, memberOf, REFUTER, reviewersOf } from './cast.ts';
 import { refusal } from './repository.ts';
 import { findScope, isWithin, type Scope, type ScopeOptions } from './scope.ts';
 import { charactersOf, type Shard, shardsOf } from './shards.ts';
 
 export interface ReviewOptions extends ScopeOptions, EngineOptions {
-  /** Agents by name. Each reads every shard. @default ['correctness', 'security', 'performance', 'tests'] */
+  /** Agents by name. Each reads every shard. By default, the four built-in ones. */
   reviewers?: string[];
   /** Whether a second agent tries to refute each finding. @default true */
   refute?: boolean;
@@ -72,7 +72,7 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
   const { journalDir: _, tools: __, approve: ___, ...workspace } = engineOptions;
   const agents = openAgents({ discover: false, ...workspace });
   const { settings } = agents;
-  const reviewers = reviewersOf(agents, names ?? (given.agent ? [given.agent] : FIELDS));
+  const reviewers = reviewersOf(agents, names ?? (given.agent ? [given.agent] : BUILT_IN_REVIEWERS));
   const shards = shardsOf(scope.files, (shardTokens ?? usualShardTokens(settings)) * CHARACTERS_PER_TOKEN);
   if (charactersOf(shards.flat()) * reviewers.length > MAX_TASK_CHARACTERS)
     throw refusal('The reviewers would get over 250 MB of code between them. Name fewer paths or reviewers.');
@@ -85,7 +85,7 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
     scope,
     shards,
     reviewers,
-    refuter: refute ? memberOf(agents, 'refuter') : undefined,
+    refuter: refute ? memberOf(agents, REFUTER) : undefined,
     cache: folder && !isTainted ? new AnswerCache(folder, scope.root) : undefined,
     fresh,
     warnings: isTainted ? [`No answers are kept or reused, because ${folder} comes with the code under review.`] : [],

@@ -68,7 +68,7 @@ export function reportOf(
   const unfinished = new Set(notReviewed.map(({ path }) => path));
   const reviewed = files.map(({ path }) => path).filter((path) => !unfinished.has(path));
   const uncheckedFindings = plan.refuter ? standing.filter(({ verdict }) => verdict === 'unchecked').length : 0;
-  const answered = docket.questions.filter(({ answer }) => answer !== undefined);
+  const answered = docket.questions.filter(({ ending }) => ending === undefined);
   const reused = answered.filter(({ isReused }) => isReused).length;
   return {
     status: notReviewed.length + uncheckedFindings === 0 ? 'completed' : 'incomplete',

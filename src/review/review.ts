@@ -1,4 +1,3 @@
-import { relative, resolve } from 'node:path';
 import {
   createEngine,
   describeEnding,
@@ -6,13 +5,15 @@ import {
   type Item,
   type ItemResult,
   messageOf,
+  plural,
   type Run,
   type RunResult,
 } from '../index.ts';
-import type { ReviewAnswer } from './answers.ts';
+import { findingsSoFar, type ReviewAnswer, reviewAnswer } from './answers.ts';
 import type { Reads } from './cache.ts';
 import { Docket, isOpen, type Question } from './docket.ts';
 import { planReview, type ReviewOptions, type ReviewPlan } from './plan.ts';
+import { noteReads } from './reads.ts';
 import { type ReviewReport, reportOf } from './report.ts';
 import { GROUND_RULES } from './tasks.ts';
 
@@ -55,7 +56,10 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
 
   function followUp(ended: ItemResult): Item[] {
     const { key, schema } = docket.questionOf(ended.item);
-    if (ended.status !== 'completed') return docket.settle(ended.item, { ending: describeEnding(ended) }).map(itemOf);
+    if (ended.status !== 'completed') {
+      const answer = schema === reviewAnswer ? findingsSoFar(ended.text) : undefined;
+      return docket.settle(ended.item, { answer, ending: describeEnding(ended) }).map(itemOf);
+    }
     const answer = schema.parse(ended.output);
     const isWhole = !(answer as ReviewAnswer).unexamined?.length;
     if (isWhole) keep(() => cache?.set(key, answer, reads.get(ended.agentId ?? '') ?? {}, engine.redact));
@@ -72,7 +76,7 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
 
   keep(() => cache?.sweep(docket.questions.filter(({ isReused }) => isReused).map(({ key }) => key)));
   if (!docket.questions.some(isOpen)) return { run: undefined, report: Promise.resolve(finish()) };
-  const run = engine.map('Review {item}', docket.open.map(itemOf), {
+  const run = engine.map(`Review ${plural(plan.scope.files.length, 'file')}`, docket.open.map(itemOf), {
     followUp,
     signal,
     permissionMode: 'plan',
@@ -83,16 +87,4 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
 
 function itemOf({ label, agent, task, jsonSchema }: Question): Item {
   return { item: label, agent: agent.name, prompt: task, jsonSchema };
-}
-
-/** By the id of an item's agent, with what the agents below it read. */
-async function noteReads(run: Run, { cache, scope: { root } }: ReviewPlan, reads: Map<string, Reads>): Promise<void> {
-  if (!cache) return;
-  for await (const event of run.events(['tool_started'])) {
-    if (event.type !== 'tool_started' || (event.tool !== 'Read' && event.tool !== 'Grep')) continue;
-    const named = event.input.file_path ?? event.input.path;
-    if (typeof named !== 'string') continue;
-    const [id, path] = [event.agentId.split('.', 2).join('.'), relative(root, resolve(root, named))];
-    reads.set(id, { [path]: cache.versionOf(path), ...reads.get(id) });
-  }
 }

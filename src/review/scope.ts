@@ -75,6 +75,7 @@ async function locate(path: string, { cwd, env }: Place): Promise<string[]> {
 }
 
 function exclusionOf({ exclude = [] }: ScopeOptions, { outputs }: Place, root: string): (path: string) => boolean {
+  if (exclude.some((glob) => /^\.?\/*$/.test(glob))) throw refusal('An excluded glob is empty.');
   const globs = exclude
     .map((glob) => glob.replace(/\/+$/, ''))
     .map((glob) => (glob.includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`));
