@@ -9,6 +9,8 @@ export class RunRecord {
   /** Set aside for the calls in flight. */
   readonly reserved: Spending = { tokens: 0, cost: 0 };
   callsInFlight = 0;
+  /** Agents whose last reply was an answer, and who have not been heard from since. */
+  readonly answering = new Set<AgentRecord>();
   /** Agents that hold a slot and have asked for a turn, oldest first. */
   readonly awaitingTokens = new Set<AgentRecord>();
 

@@ -55,7 +55,7 @@ export type Input<J extends Job> =
   | { type: 'delegate'; agent: string; job: J }
   | ({ type: 'ask-turn'; agent: string } & Call)
   /** A granted turn's model call is over, however it went. One that brought no reply hands its turn back. */
-  | { type: 'spent'; agent: string; tokens: number; cost?: number; returnsTurn?: boolean }
+  | { type: 'spent'; agent: string; tokens: number; cost?: number; returnsTurn?: boolean; isAnswer?: boolean }
   | { type: 'lend-slot'; agent: string }
   | { type: 'ask-slot'; agent: string }
   /** It waits on its model's rate limit or cache, and has lent its slot. */

@@ -43,6 +43,7 @@ export class Supervisor<J extends Job> {
   }
 
   #handle(agent: AgentRecord, input: Exclude<Input<J>, { type: 'run' }>): void {
+    agent.run.answering.delete(agent);
     switch (input.type) {
       case 'delegate':
         this.#delegate(agent, input.job);
@@ -55,6 +56,7 @@ export class Supervisor<J extends Job> {
         spend(agent, used);
         noteSpending(agent, used);
         if (input.returnsTurn) agent.turns--;
+        if (input.isAnswer) agent.run.answering.add(agent);
         break;
       }
       case 'lend-slot':
@@ -142,6 +144,8 @@ export class Supervisor<J extends Job> {
       if (reservation.outcome === 'wait') return;
       if (reservation.outcome === 'granted') this.#grantTurn(agent, reservation);
       else if (reservation.outcome === 'run-exhausted') {
+        // An answer that has been paid for gets to end its agent first.
+        if (run.answering.size > 0) return;
         // The whole run ends, or its root could report success over work that the limit cut short.
         const ending: Ending = { status: 'exhausted', reason: reservation.cap };
         this.#stop(agent.root, ending, ending);

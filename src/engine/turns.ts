@@ -1,4 +1,4 @@
-import { type Message, portable } from '../../machines/conversation.ts';
+import { callsOf, type Message, portable } from '../../machines/conversation.ts';
 import { costOf } from '../../machines/prices.ts';
 import type { ModelFailure, TurnRequest } from '../../machines/protocol.ts';
 import { promptTokens, type Tokens } from '../../machines/usage.ts';
@@ -95,7 +95,7 @@ export class Turns {
     const reply = outcome.type === 'replied' && outcome.reply.stop !== 'context-limit' ? outcome.reply : undefined;
     const usage = this.#usageOf(outcome.tokens);
     log.callEnded(usage, reply, grant.wrapUp);
-    this.#tellSpent(usage, !reply && !summary);
+    this.#tellSpent(usage, !reply && !summary, reply && !summary && callsOf(reply.parts).length === 0);
     if (reply) this.#countedTokens = promptTokens(reply.tokens);
     this.#hasReplied ||= outcome.type === 'replied';
     if (outcome.type === 'replied') return reply ? { ...outcome, isSummary: Boolean(summary) } : PAST_WINDOW;
@@ -124,9 +124,9 @@ export class Turns {
     return { ...tokens, costUsd: price ? costOf(tokens, price) : null };
   }
 
-  #tellSpent(usage: Usage, returnsTurn: boolean): void {
+  #tellSpent(usage: Usage, returnsTurn: boolean, isAnswer = false): void {
     const { stage, key: agent } = this.#seat;
-    stage.tell({ type: 'spent', agent, ...spendingOf(usage), returnsTurn });
+    stage.tell({ type: 'spent', agent, ...spendingOf(usage), returnsTurn, isAnswer });
   }
 
   /** A remote agent acts on the world, so its task is a side effect. False if it may have been sent before. */

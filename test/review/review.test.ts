@@ -131,7 +131,7 @@ test('a finding whose refuter fails is shown as unchecked, and only its check is
   expect([report.status, requests.map(isCheck)]).toEqual(['completed', [true]]);
 });
 
-test('under a cap, each run stays within it and names the rest, and no finished answer is paid for twice', async () => {
+test('under a cap, each run stays within it and names the rest, and no answer is paid for twice', async () => {
   const models = { 'anthropic/m': { input: 10, output: 10 } };
   const respond = (request) =>
     isCheck(request) ? ruled('confirmed') : found(claim({ path: filesOf(request)[0], quote: 'line(1);' }));
@@ -148,7 +148,7 @@ test('under a cap, each run stays within it and names the rest, and no finished 
   expect([...reviewed, ...notReviewed.map(({ path }) => path)].sort()).toEqual(Object.keys(many(20)).sort());
   expect(notReviewed.at(-1).reason).toContain('cost limit');
   expect((await again({ maxCost: 5 })).report).toMatchObject({ status: 'completed', findings: { length: 20 } });
-  expect(server.requests.filter(({ toolsOff }) => !toolsOff)).toHaveLength(40);
+  expect(server.requests).toHaveLength(40);
 });
 
 test('a second review asks only about what changed, and reports the same', async () => {
