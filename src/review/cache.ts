@@ -34,10 +34,10 @@ export class AnswerCache {
   }
 
   /** It is synchronous and all or nothing, so that a process that is killed keeps every answer that it had. */
-  set(key: string, answer: unknown, reads: Reads, redact: (text: string) => string): void {
+  set(key: string, answer: unknown, reads: Reads): void {
     const draft = `${this.#pathOf(key)}.${process.pid}`;
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, redact(JSON.stringify({ answer, reads })), { mode: 0o600 });
+    writeFileSync(draft, JSON.stringify({ answer, reads }), { mode: 0o600 });
     renameSync(draft, this.#pathOf(key));
   }
 

@@ -40,7 +40,7 @@ const SHARD_TOKENS = 12_000;
 const LEAST_SHARD_TOKENS = 200;
 const CHARACTERS_PER_TOKEN = 1e6 / estimateTokens(1e6);
 /** The tasks are journalled in one piece, which must fit in a string. */
-const MAX_TASK_CHARACTERS = 250_000_000;
+const MAX_TASK_CHARACTERS = 200_000_000;
 
 /** Finds the files and cuts them into shards. It needs no key and writes nothing. Misuse rejects with a `TroupeError`. */
 export async function planReview(options: ReviewOptions = {}): Promise<ReviewPlan> {
@@ -75,7 +75,7 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
   const reviewers = reviewersOf(agents, names ?? (given.agent ? [given.agent] : BUILT_IN_REVIEWERS));
   const shards = shardsOf(scope.files, (shardTokens ?? usualShardTokens(settings)) * CHARACTERS_PER_TOKEN);
   if (charactersOf(shards.flat()) * reviewers.length > MAX_TASK_CHARACTERS)
-    throw refusal('The reviewers would get over 250 MB of code between them. Name fewer paths or reviewers.');
+    throw refusal('The reviewers would get over 200 MB of code between them. Name fewer paths or reviewers.');
 
   const folder = cacheDir && resolve(cwd, cacheDir);
   const isTainted = folder && isBroughtBy(scope, folder);

@@ -62,7 +62,10 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
     }
     const answer = schema.parse(ended.output);
     const isWhole = !(answer as ReviewAnswer).unexamined?.length;
-    if (isWhole) keep(() => cache?.set(key, answer, reads.get(ended.agentId ?? '') ?? {}, engine.redact));
+    // A key may not be written down, and a quote with its key hidden would no longer be found in the code.
+    const text = JSON.stringify(answer);
+    if (isWhole && engine.redact(text) === text)
+      keep(() => cache?.set(key, answer, reads.get(ended.agentId ?? '') ?? {}));
     return docket.settle(ended.item, { answer }).map(itemOf);
   }
 

@@ -35,8 +35,8 @@ interface Place {
   outputs: string[];
 }
 
-/** Keeps a mistaken `troupe review /` from filling the memory. */
-const MAX_CHARACTERS = 50_000_000;
+/** A review holds all of its code in memory, several times over. */
+const MAX_CHARACTERS = 25_000_000;
 
 export async function findScope(options: ScopeOptions, place: Place): Promise<Scope> {
   const { cwd, env } = place;
@@ -131,7 +131,7 @@ async function sortFiles(
       scope.files.push({ path, lines: reading.lines, change });
       characters += reading.lines.reduce((sum, line) => sum + line.length + 1, 0);
     }
-    if (characters > MAX_CHARACTERS) throw refusal('There is over 50 MB of code. Name fewer paths, or --exclude some.');
+    if (characters > MAX_CHARACTERS) throw refusal('There is over 25 MB of code. Name fewer paths, or --exclude some.');
   }
   for (const path of ignored)
     if (isWanted(path) || holdsWanted.has(path)) scope.leftOut.push({ path, reason: 'ignored' });

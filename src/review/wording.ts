@@ -52,7 +52,7 @@ export function figures({ model, shards, answers, usage, durationMs, simulated }
     `${plural(answers.new, 'new answer')}${answers.reused > 0 ? ` and ${answers.reused} reused` : ''}`,
     `${formatTokens(totalTokens(usage))} tokens`,
     !simulated && (usage.costUsd === null ? 'cost unknown' : formatCost(usage.costUsd)),
-    formatDuration(durationMs),
+    durationMs > 0 && formatDuration(durationMs),
   ]
     .filter(Boolean)
     .join(' · ');

@@ -121,11 +121,8 @@ test('a gap in the coverage gives exit code 1, a wrong key 2, and no key gets in
   expect((await review()).exitCode).toBe(2);
   reply = () => found(claim({ path: 'a b.js', quote: 'eval(input);', title: `Leaks ${env.ANTHROPIC_API_KEY}` }));
   const { stdout } = await review();
-  const [entry] = readdirSync(join(env.TROUPE_HOME, 'reviews'));
-  for (const text of [
-    stdout,
-    ...[join(cwd, 'r.json'), join(env.TROUPE_HOME, 'reviews', entry)].map((path) => readFileSync(path, 'utf8')),
-  ]) {
+  expect(readdirSync(join(env.TROUPE_HOME, 'reviews'))).toEqual([]);
+  for (const text of [stdout, readFileSync(join(cwd, 'r.json'), 'utf8')]) {
     expect(text).toContain('Leaks');
     expect(text).not.toContain(env.ANTHROPIC_API_KEY);
   }
@@ -156,6 +153,11 @@ test('the example runs against the built entry point', async () => {
     reject: false,
   });
   expect([exitCode, stdout]).toEqual([1, expect.stringContaining('### HIGH: Runs a string as code')]);
+});
+
+test('the docs show the workflow that is among the examples', () => {
+  const textOf = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
+  expect(textOf('docs/review.md')).toContain(textOf('examples/review.yml'));
 });
 
 test('neither the engine nor any other command loads the review', () => {
