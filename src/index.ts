@@ -2,7 +2,7 @@ export type { ActorInfo } from '../actors/agent-actor.ts';
 export type { CustomTool, CustomToolContext } from '../actors/custom-tool.ts';
 export { describeEnding, type Ending, type Failure, type FailureReason, type Limit } from '../machines/ending.ts';
 export type { PermissionMode } from '../machines/permissions.ts';
-export type { Candidate, Policy } from '../machines/policy.ts';
+export type { AgentView, Policy, PolicySource, Rank, RunView } from '../machines/policies/policy.ts';
 export type { Price } from '../machines/prices.ts';
 export { costOf } from '../machines/prices.ts';
 export { didYouMean } from '../machines/text.ts';

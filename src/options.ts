@@ -4,7 +4,7 @@ import type { CustomTool } from '../actors/custom-tool.ts';
 import { IN_ENGLISH } from '../actors/tool.ts';
 import { isJsonObject, type JsonObject } from '../machines/conversation.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../machines/permissions.ts';
-import type { Policy } from '../machines/policy.ts';
+import type { PolicySource } from '../machines/policies/policy.ts';
 import type { Approval } from '../machines/protocol.ts';
 import { didYouMean } from '../machines/text.ts';
 import { type AgentFields, SOURCES, type Source } from './definitions/definition.ts';
@@ -33,6 +33,8 @@ export interface RunSettings {
   /** In US dollars, for all agents together. Every model of the run then needs a known price. */
   maxCost?: number;
   timeoutMs?: number;
+  /** For the scheduling policy. Under `priority`, the highest goes first. @default 0 */
+  priority?: number;
   /** The most tokens that one reply may hold. The default depends on the wire format. */
   maxOutputTokens?: number;
   /** In tokens. Contexts are compacted to fit it, or their model's own window if that is known and smaller. */
@@ -62,8 +64,8 @@ export interface Settings extends RunSettings {
   threadTimeoutMs?: number;
   /** A thread whose heap outgrows this is killed. @default 1024 */
   threadHeapMb?: number;
-  /** Orders the agents that wait for a slot. @default 'depth-first' */
-  policy?: string | Policy;
+  /** Orders the agents that wait: a built-in's name, a module's path, or a policy. @default 'shortest-remaining' */
+  policy?: string | PolicySource;
   /** For the command only. @default 'text' */
   outputFormat?: 'text' | 'json' | 'stream-json';
   providers?: Record<string, Provider>;
@@ -183,6 +185,7 @@ const runSettings = {
   maxCost: z.optional(z.number({ error: DOLLARS }).check(z.positive({ error: DOLLARS }))),
   maxOutputTokens: wholeNumber(1),
   timeoutMs: wholeNumber(1),
+  priority: z.optional(z.number({ error: 'must be a number' })),
   contextWindow: wholeNumber(1),
   permissionMode: z.optional(z.enum(PERMISSION_MODES, { error: `must be one of ${PERMISSION_MODES.join(', ')}` })),
   allowedTools: names,
@@ -234,8 +237,8 @@ const settings = {
   threadTimeoutMs: wholeNumber(100, LONGEST_TIMER_MS),
   threadHeapMb: wholeNumber(32),
   policy: z.optional(
-    z.custom((value) => typeof value === 'string' || isFunction((value as Policy | null)?.compare), {
-      error: "must be a policy's name, or an object with compare()",
+    z.custom((value) => typeof value === 'string' || isFunction(value) || isJsonObject(value), {
+      error: "must be a policy, a built-in one's name, or a module's path",
     }),
   ),
   outputFormat: z.optional(
@@ -287,6 +290,10 @@ export const parseSettings = optionParser<Settings>(settings);
 export const parseWorkspaceOptions = optionParser<WorkspaceOptions>(workspaceOptions);
 export const parseEngineOptions = optionParser<EngineOptions>(engineOptions);
 export const parseRunOptions = optionParser<RunOptions>(runOptions);
+
+export function isPolicyFile(policy: unknown): policy is string {
+  return typeof policy === 'string' && /[/\\]|\.[cm]?[jt]s$/.test(policy);
+}
 
 /** Leaves out the options that are no settings, the environment and its keys among them. */
 export function settingsIn(options: Settings): Settings {

@@ -1,6 +1,7 @@
 import type { Ending } from '../ending.ts';
 import { isWrapUp } from '../turns.ts';
 import type { AgentBudget, Call, Cap, Job, RunBudget, Spending } from './signals.ts';
+import { type RunStanding, Standing } from './standing.ts';
 import { Stopwatch } from './stopwatch.ts';
 
 export class RunRecord {
@@ -16,6 +17,7 @@ export class RunRecord {
     readonly id: string,
     readonly budget: RunBudget,
     readonly deadline: number,
+    readonly standing: RunStanding,
     public subagents = 0,
     readonly spent: Spending = { tokens: 0, cost: 0 },
   ) {
@@ -45,6 +47,7 @@ export class AgentRecord {
   readonly model: string;
   readonly depth: number;
   readonly budget: AgentBudget;
+  readonly standing: Standing;
 
   phase: 'queued' | 'live' | 'stopping' | 'exited' = 'queued';
   slot: 'none' | 'wanted' | 'held' = 'none';
@@ -57,6 +60,7 @@ export class AgentRecord {
   turns: number;
   /** The call that it asked for and has not been granted. */
   asked: Call | undefined;
+  grantedAt = 0;
   spentTokens: number;
   reserved: Spending | undefined;
   /** The cap that lowered the output limit of its last call. */
@@ -91,6 +95,7 @@ export class AgentRecord {
     this.model = job.model;
     this.depth = parent ? parent.depth + 1 : 0;
     this.budget = job.budget;
+    this.standing = new Standing(run.standing, parent?.standing, this);
   }
 
   get root(): AgentRecord {

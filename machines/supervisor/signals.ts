@@ -1,6 +1,7 @@
 // What goes into the supervisor and what comes out. `agent` is a key that is unique across runs.
 import type { Ending } from '../ending.ts';
 import type { Price } from '../prices.ts';
+import type { Standing } from './standing.ts';
 
 export type Cap = 'tokens' | 'cost';
 
@@ -15,6 +16,16 @@ export interface Call {
   price?: Price;
   /** It is held to the caps, but is no turn. */
   isSummary?: boolean;
+}
+
+/** A granted turn's model call is over, however it went. */
+export interface Spent {
+  tokens: number;
+  /** How many of the tokens were output. */
+  outputTokens?: number;
+  cost?: number;
+  /** A call that brought no reply hands its turn back. */
+  returnsTurn?: boolean;
 }
 
 /** Infinity means no limit, here and in `AgentBudget`. */
@@ -51,15 +62,21 @@ export interface Job {
 }
 
 export type Input<J extends Job> =
-  | { type: 'run'; runId: string; budget: RunBudget; job: J; past?: { subagents: number; spent: Spending } }
+  | {
+      type: 'run';
+      runId: string;
+      budget: RunBudget;
+      job: J;
+      priority?: number;
+      past?: { subagents: number; spent: Spending };
+    }
   | { type: 'delegate'; agent: string; job: J }
   | ({ type: 'ask-turn'; agent: string } & Call)
-  /** A granted turn's model call is over, however it went. One that brought no reply hands its turn back. */
-  | { type: 'spent'; agent: string; tokens: number; cost?: number; returnsTurn?: boolean }
+  | ({ type: 'spent'; agent: string } & Spent)
   | { type: 'lend-slot'; agent: string }
   | { type: 'ask-slot'; agent: string }
-  /** It waits on its model's rate limit or cache, and has lent its slot. */
-  | { type: 'throttled'; agent: string; waiting: boolean }
+  /** It waits on its model's rate limit or cache, and lends its slot until it asks for its turn again. */
+  | { type: 'throttled'; agent: string }
   | { type: 'cancel'; agent: string; ending?: Ending }
   | { type: 'alarm'; agent: string }
   /** The actor is gone from its thread, or the thread is gone. */
@@ -69,8 +86,8 @@ export type Effect<J extends Job> =
   | { type: 'accepted'; agent: string; id: string; depth: number; job: J }
   | { type: 'refused'; agent: string; job: J; reason: Refusal }
   | { type: 'start'; agent: string }
-  /** `outputTokens` is set when a limit needs the reply bounded. */
-  | { type: 'grant-turn'; agent: string; wrapUp: boolean; outputTokens: number | undefined }
+  /** `outputTokens` is set when a limit needs the reply bounded. `standing` gives the call its place in its model's queue. */
+  | { type: 'grant-turn'; agent: string; wrapUp: boolean; outputTokens: number | undefined; standing: Standing }
   | { type: 'grant-slot'; agent: string }
   /** Replaces the agent's earlier alarm. An alarm that rings early or needlessly is harmless. */
   | { type: 'set-alarm'; agent: string; at: number }

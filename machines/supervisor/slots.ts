@@ -1,15 +1,9 @@
-import TinyQueue from 'tinyqueue';
-import type { Candidate, Policy } from '../policy.ts';
+import { compareFronts, type Front, PolicyQueue } from './policy-queue.ts';
 import type { AgentRecord } from './records.ts';
 
-interface Entry {
-  agent: AgentRecord;
-  candidate: Candidate;
-}
-
 interface Lane {
-  queue: TinyQueue<Entry>;
-  /** How many of its agents wait on their model. While any does, no more of them are started. */
+  queue: PolicyQueue<AgentRecord>;
+  /** How many of its agents wait on their model. They lend their slots to other lanes only. */
   throttled: number;
 }
 
@@ -19,62 +13,63 @@ const STARTED = '';
 /** The right to work. At most `maxConcurrent` agents hold it; the others queue in the policy's order. */
 export class Slots {
   #free: number;
-  readonly #compare: (a: Entry, b: Entry) => number;
   /** By model, so that one which is throttled holds up no other. */
   readonly #lanes = new Map<string, Lane>();
 
-  constructor(maxConcurrent: number, policy: Policy) {
+  constructor(maxConcurrent: number) {
     this.#free = maxConcurrent;
-    this.#compare = (a, b): number => policy.compare(a.candidate, b.candidate);
   }
 
-  want(agent: AgentRecord): void {
+  want(agent: AgentRecord, now: number): void {
     if (agent.slot !== 'none') return;
     agent.slot = 'wanted';
-    const { type, depth, order, model } = agent;
-    const started = agent.phase !== 'queued';
-    this.#laneOf(started ? STARTED : model).queue.push({ agent, candidate: { type, depth, order, started } });
+    const isNew = agent.phase === 'queued';
+    this.#laneOf(isNew ? agent.model : STARTED).queue.push(agent, agent.standing, isNew ? 'start' : 'slot', now);
   }
 
-  /** Gives up a slot, or a place in the queue. A stale entry is dropped when it reaches the front. */
+  /** Gives up a slot, or a place in the queue. */
   release(agent: AgentRecord): void {
     if (agent.slot === 'held') this.#free++;
     agent.slot = 'none';
   }
 
-  /** An agent that waits on its model lends its slot. */
-  setThrottled(agent: AgentRecord, throttled: boolean): void {
-    if (agent.throttled === throttled) return;
-    agent.throttled = throttled;
-    this.#laneOf(agent.model).throttled += throttled ? 1 : -1;
-    if (throttled) this.release(agent);
+  throttle(agent: AgentRecord): void {
+    if (!agent.throttled) this.#laneOf(agent.model).throttled++;
+    agent.throttled = true;
+    this.release(agent);
+  }
+
+  /** The policy has already picked its call, so it takes its slot back at once if one is free. */
+  unthrottle(agent: AgentRecord): void {
+    if (!agent.throttled) return;
+    agent.throttled = false;
+    this.#laneOf(agent.model).throttled--;
+    if (this.#free > 0 && agent.slot === 'none') this.#hand(agent);
   }
 
   /** Hands out one free slot, if anyone wants it. */
-  admit(): AgentRecord | undefined {
-    while (this.#free > 0) {
-      const agent = this.#nextQueue()?.pop()?.agent;
-      if (!agent) break;
-      if (agent.slot !== 'wanted') continue;
-      agent.slot = 'held';
-      this.#free--;
-      return agent;
+  admit(now: number): AgentRecord | undefined {
+    if (this.#free === 0) return undefined;
+    let best: { front: Front<AgentRecord>; queue: Lane['queue'] } | undefined;
+    for (const { queue, throttled } of this.#lanes.values()) {
+      const front = throttled < this.#free ? queue.peek() : undefined;
+      if (front && (!best || compareFronts(front, best.front) < 0)) best = { front, queue };
     }
-    return undefined;
+    return best && this.#hand(best.queue.take(best.front, now));
   }
 
-  #nextQueue(): Lane['queue'] | undefined {
-    let best: Lane['queue'] | undefined;
-    for (const { queue, throttled } of this.#lanes.values()) {
-      const [first, rival] = [queue.peek(), best?.peek()];
-      if (first && throttled === 0 && (!rival || this.#compare(first, rival) < 0)) best = queue;
-    }
-    return best;
+  #hand(agent: AgentRecord): AgentRecord {
+    agent.slot = 'held';
+    this.#free--;
+    return agent;
   }
 
   #laneOf(name: string): Lane {
-    const lane = this.#lanes.get(name) ?? { queue: new TinyQueue([], this.#compare), throttled: 0 };
-    this.#lanes.set(name, lane);
+    let lane = this.#lanes.get(name);
+    if (!lane) {
+      lane = { queue: new PolicyQueue(({ slot }) => slot !== 'wanted'), throttled: 0 };
+      this.#lanes.set(name, lane);
+    }
     return lane;
   }
 }

@@ -1,10 +1,11 @@
 import type { Ending } from '../ending.ts';
-import type { Policy } from '../policy.ts';
 import { fundedChildren, isFunded, noteEnding, noteSpending } from './funding.ts';
+import type { Ranker } from './ranker.ts';
 import { AgentRecord, RunRecord } from './records.ts';
 import { type Reservation, reserve, spend } from './reservations.ts';
-import type { Call, Effect, Input, Job, Refusal } from './signals.ts';
+import type { Call, Effect, Input, Job, Refusal, Spent } from './signals.ts';
 import { Slots } from './slots.ts';
+import { RunStanding } from './standing.ts';
 
 /** How long an agent has to obey a stop before its thread is killed. */
 export const STOP_GRACE_MS = 2000;
@@ -18,27 +19,31 @@ const WITH_PARENT: Ending = { status: 'cancelled', reason: 'parent' };
 export class Supervisor<J extends Job> {
   readonly #agents = new Map<string, AgentRecord>();
   readonly #slots: Slots;
+  readonly #ranker: Ranker;
   #accepted = 0;
   #now = 0;
   #effects: Effect<J>[] = [];
 
-  constructor(maxConcurrent: number, policy: Policy) {
-    this.#slots = new Slots(maxConcurrent, policy);
+  constructor(maxConcurrent: number, ranker: Ranker) {
+    this.#slots = new Slots(maxConcurrent);
+    this.#ranker = ranker;
   }
 
   step(input: Input<J>, now: number): Effect<J>[] {
     this.#now = now;
     this.#effects = [];
     if (input.type === 'run') {
-      const { runId, budget, job, past } = input;
-      this.#accept(new RunRecord(runId, budget, now + budget.timeoutMs, past?.subagents, past?.spent), undefined, job);
+      const { runId: id, budget, job, past, priority = 0 } = input;
+      const standing = new RunStanding(this.#ranker, { id, order: this.#accepted, priority, arrivedAt: now });
+      const run = new RunRecord(id, budget, now + budget.timeoutMs, standing, past?.subagents, past?.spent);
+      this.#accept(run, undefined, job);
     } else {
       // Inputs race with endings, so one about an agent that has settled is no error.
       const agent = this.#agents.get(input.agent);
       if (agent) this.#handle(agent, input);
       else if (input.type === 'delegate') this.#effects.push({ ...input, type: 'refused', reason: 'stopping' });
     }
-    for (let agent = this.#slots.admit(); agent; agent = this.#slots.admit()) this.#admit(agent);
+    for (let agent = this.#slots.admit(now); agent; agent = this.#slots.admit(now)) this.#admit(agent);
     return this.#effects;
   }
 
@@ -50,13 +55,9 @@ export class Supervisor<J extends Job> {
       case 'ask-turn':
         this.#askTurn(agent, input);
         break;
-      case 'spent': {
-        const used = { tokens: input.tokens, cost: input.cost ?? 0 };
-        spend(agent, used);
-        noteSpending(agent, used);
-        if (input.returnsTurn) agent.turns--;
+      case 'spent':
+        this.#spent(agent, input);
         break;
-      }
       case 'lend-slot':
         if (agent.phase === 'live') this.#slots.release(agent);
         break;
@@ -64,7 +65,7 @@ export class Supervisor<J extends Job> {
         if (agent.phase === 'live') this.#askSlot(agent);
         break;
       case 'throttled':
-        if (agent.phase === 'live') this.#slots.setThrottled(agent, input.waiting);
+        if (agent.phase === 'live') this.#slots.throttle(agent);
         break;
       case 'cancel':
         this.#stop(agent, input.ending ?? { status: 'cancelled', reason: 'requested' }, WITH_PARENT);
@@ -95,7 +96,7 @@ export class Supervisor<J extends Job> {
     this.#agents.set(agent.key, agent);
     parent?.children.add(agent);
     this.#effects.push({ type: 'accepted', agent: agent.key, id: agent.id, depth: agent.depth, job });
-    this.#slots.want(agent);
+    this.#slots.want(agent, this.#now);
     this.#keepTime(agent);
   }
 
@@ -122,12 +123,22 @@ export class Supervisor<J extends Job> {
       this.#stop(agent, { status: 'failed', reason: 'context', error }, WITH_PARENT);
     } else {
       agent.asked = call;
+      this.#slots.unthrottle(agent);
       this.#askSlot(agent);
     }
   }
 
+  #spent(agent: AgentRecord, { tokens, outputTokens = 0, cost = 0, returnsTurn }: Spent): void {
+    const used = { tokens, cost };
+    spend(agent, used);
+    noteSpending(agent, used);
+    if (returnsTurn) agent.turns--;
+    if (tokens > 0)
+      agent.standing.served(this.#now - agent.grantedAt, tokens - outputTokens, outputTokens, agent.turns);
+  }
+
   #askSlot(agent: AgentRecord): void {
-    if (agent.slot !== 'held') this.#slots.want(agent);
+    if (agent.slot !== 'held') this.#slots.want(agent, this.#now);
     else if (agent.asked) agent.run.awaitingTokens.add(agent);
     else this.#effects.push({ type: 'grant-slot', agent: agent.key });
   }
@@ -152,9 +163,12 @@ export class Supervisor<J extends Job> {
   #grantTurn(agent: AgentRecord, { outputTokens, loweredBy }: Reservation & { outcome: 'granted' }): void {
     const isTurn = !agent.asked?.isSummary;
     agent.run.awaitingTokens.delete(agent);
-    [agent.asked, agent.loweredBy] = [undefined, loweredBy];
+    agent.asked = undefined;
+    agent.loweredBy = loweredBy;
+    agent.grantedAt = this.#now;
     if (isTurn) agent.turns++;
-    this.#effects.push({ type: 'grant-turn', agent: agent.key, wrapUp: isTurn && agent.wrappingUp, outputTokens });
+    const { key, standing } = agent;
+    this.#effects.push({ type: 'grant-turn', agent: key, wrapUp: isTurn && agent.wrappingUp, outputTokens, standing });
     this.#keepTime(agent);
   }
 
@@ -165,7 +179,7 @@ export class Supervisor<J extends Job> {
     agent.parent.brood.paused += isPaused ? 1 : -1;
     agent.run.awaitingTokens.delete(agent);
     if (isPaused) this.#slots.release(agent);
-    else if (!agent.ending) this.#slots.want(agent);
+    else if (!agent.ending) this.#slots.want(agent, this.#now);
     this.#keepTime(agent);
   }
 
@@ -223,7 +237,7 @@ export class Supervisor<J extends Job> {
     agent.run.awaitingTokens.delete(agent);
     spend(agent, { tokens: 0, cost: 0 });
     this.#setPaused(agent, false);
-    this.#slots.setThrottled(agent, false);
+    this.#slots.unthrottle(agent);
     this.#slots.release(agent);
     for (const child of agent.children) this.#stop(child, WITH_PARENT, WITH_PARENT);
     agent.phase = 'exited';
@@ -236,6 +250,7 @@ export class Supervisor<J extends Job> {
     const { key, ending, parent } = agent;
     if (agent.phase !== 'exited' || agent.children.size > 0 || !ending) return;
     this.#agents.delete(key);
+    agent.standing.ended(ending);
     const [workMs, queuedMs] = [agent.workTime.read(this.#now), agent.queueTime.read(this.#now)];
     this.#effects.push({ type: 'settled', agent: key, ending, workMs, queuedMs });
     if (!parent) return;

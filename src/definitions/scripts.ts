@@ -1,11 +1,13 @@
 import { resolve } from 'node:path';
 import type { JsonObject } from '../../machines/conversation.ts';
+import { isPolicyFile } from '../options.ts';
 import type { Site } from './site.ts';
 
 const SCRIPT = /(?:\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)|\/[\w-]+)$/;
 
-/** The files that the commands in a hook's or a server's configuration run, as far as their words name them. */
+/** The files that a policy setting, or the commands of a hook or a server, run, as far as their words name them. */
 export function scriptsNamedIn(configuration: unknown, folder: string, site: Site): string[] {
+  const { policy } = (configuration ?? {}) as { policy?: unknown };
   const commands: string[] = [];
   JSON.stringify(configuration, (key, value) => {
     if (['command', 'args', 'cwd'].includes(key)) commands.push([value].flat().join(' '));
@@ -24,6 +26,7 @@ export function scriptsNamedIn(configuration: unknown, folder: string, site: Sit
   const paths = relative
     .filter((word) => SCRIPT.test(word))
     .flatMap((word) => folders.map((each) => resolve(each, word)));
+  if (isPolicyFile(policy)) paths.push(resolve(folder, policy));
   return [...new Set(paths)].filter((path) => site.disk.stat(path)?.isFile());
 }
 

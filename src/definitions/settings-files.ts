@@ -4,7 +4,7 @@ import { stricterMode } from '../../machines/permissions.ts';
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { parseHooks } from '../hooks/config.ts';
-import { DEFAULTS, parseSettings, type Settings } from '../options.ts';
+import { DEFAULTS, isPolicyFile, parseSettings, type Settings } from '../options.ts';
 import { FileError } from './definition.ts';
 import type { Dialect } from './dialects/dialect.ts';
 import { DIALECTS } from './dialects/index.ts';
@@ -82,7 +82,8 @@ export function mergeSettings(files: SettingsFile[], given: Settings, trust: Tru
     const { permissions = {}, ...others } = settings;
     const granting = permissions.allow ? { ...others, permissions: { allow: permissions.allow } } : others;
     const usable = Object.entries(granting).filter(([key, value]) => {
-      if (!folder || restricts(key, value, merged) || trust.allows(folder, `the setting ${key}`, value)) return true;
+      if (!folder || restricts(key, value, merged)) return true;
+      if (trust.allows(folder, `the setting ${key}`, key === 'policy' ? { policy: value } : value, value)) return true;
       if (!(key in given)) trust.heldBack.add(`the setting ${key}`);
       return false;
     });
@@ -138,6 +139,8 @@ function readOwn(path: string, base: string): SettingsFile {
         rules?.splice(index, 1, anchorRule(rule, base));
       }
     }
+    // Never against the working directory, where a stranger's project could supply the code.
+    if (isPolicyFile(settings.policy)) settings.policy = resolve(base, settings.policy);
     parseHooks(settings.hooks);
     return { path, dialect: troupe, settings, overrides: blocks.overrides, declared: declaredAgents(agents) };
   } catch (error) {

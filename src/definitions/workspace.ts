@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { withinProject } from '../../actors/paths.ts';
 import { clip, didYouMean, messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
-import { type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
+import { isPolicyFile, type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
 import { BUILT_IN_ALIASES } from './built-in.ts';
 import { loadCatalogue } from './catalogue.ts';
 import { callableName } from './define.ts';
@@ -63,6 +63,7 @@ export class Workspace {
       ...(options.agentFiles ?? []),
       ...(options.mcpConfig ?? []),
       ...pluginDirs,
+      ...[this.settings.policy].filter(isPolicyFile),
     ];
     this.controlPaths = [site.troupeHome, ...given.map((path) => resolve(site.cwd, path))]
       .concat([...new Set([site.cwd, site.root])].flatMap((folder) => scriptsNamedIn(commands, folder, site)))

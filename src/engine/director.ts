@@ -1,4 +1,4 @@
-import type { Policy } from '../../machines/policy.ts';
+import type { Ranker } from '../../machines/supervisor/ranker.ts';
 import type { Effect, Input } from '../../machines/supervisor/signals.ts';
 import { Supervisor } from '../../machines/supervisor/supervisor.ts';
 import { AgentHost } from './agent-host.ts';
@@ -12,8 +12,8 @@ export class Director {
   readonly #hosts = new Map<string, AgentHost>();
   readonly #inputs: Input<Assignment>[] = [];
 
-  constructor(policy: Policy, stage: Omit<Stage, 'tell'>) {
-    this.#supervisor = new Supervisor(stage.maxConcurrent, policy);
+  constructor(ranker: Ranker, stage: Omit<Stage, 'tell'>) {
+    this.#supervisor = new Supervisor(stage.maxConcurrent, ranker);
     this.#stage = { ...stage, tell: (input) => this.tell(input) };
   }
 

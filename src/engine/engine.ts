@@ -1,4 +1,4 @@
-import { depthFirst, type Policy } from '../../machines/policy.ts';
+import { Ranker } from '../../machines/supervisor/ranker.ts';
 import { messageOf } from '../../machines/text.ts';
 import type { Diagnostic } from '../definitions/definition.ts';
 import { TroupeError } from '../errors.ts';
@@ -21,6 +21,7 @@ import { Worktrees } from '../services/worktrees.ts';
 import type { CastingSources } from './casting.ts';
 import { Director } from './director.ts';
 import { LiveWorkspace } from './live-workspace.ts';
+import { loadPolicy } from './policies.ts';
 import type { RunLog } from './run.ts';
 import { type Run, startRun, stopForJournal } from './run-handle.ts';
 import { Starter } from './starter.ts';
@@ -61,8 +62,9 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   const { settings: engineSettings, site } = workspace.current;
   const { maxConcurrent, ...threadOptions } = { ...DEFAULTS, ...engineSettings };
   const runs = new Map<RunLog, Run>();
-  const policy = guarded(policyOf(engineSettings.policy), (message) => {
-    for (const log of runs.keys()) log.warn(message);
+  const createPolicy = await loadPolicy(engineSettings.policy ?? 'default', site.cwd);
+  const ranker = new Ranker(createPolicy(), (fault) => {
+    for (const log of runs.keys()) log.warn(`${fault} From here on, depth-first decides in its place.`);
   });
   const threads = new Threads(threadOptions);
   const env = gateway.keylessEnv;
@@ -76,7 +78,7 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
     sandbox,
     worktrees: new Worktrees(createGit(env), site.troupeHome),
   };
-  const director = new Director(policy, stage);
+  const director = new Director(ranker, stage);
   let closing: Promise<void> | undefined;
 
   function start<Output>(
@@ -134,25 +136,4 @@ async function loadSources(options: EngineOptions): Promise<CastingSources> {
   const gateway = new Gateway({ env: site.env, providers, models, idleTimeoutMs });
   if (model !== undefined) gateway.model(model);
   return { workspace, toolbox, gateway };
-}
-
-function policyOf(policy: string | Policy = depthFirst): Policy {
-  if (typeof policy !== 'string') return policy;
-  if (policy === 'default' || policy === depthFirst.name) return depthFirst;
-  throw new TroupeError('INVALID_OPTION', `policy "${policy}" is unknown. Use ${depthFirst.name}.`, 'policy');
-}
-
-/** A throw in the middle of the supervisor's step would strand every run. */
-function guarded(policy: Policy, warn: (message: string) => void): Policy {
-  return {
-    name: policy.name,
-    compare(a, b): number {
-      try {
-        return policy.compare(a, b);
-      } catch (error) {
-        warn(`The policy "${policy.name}" threw, so ${depthFirst.name} decides in its place: ${messageOf(error)}`);
-        return depthFirst.compare(a, b);
-      }
-    },
-  };
 }

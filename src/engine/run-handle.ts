@@ -80,6 +80,7 @@ function launchRoot(log: RunLog, director: Director, onEnded: (ended?: unknown) 
     type: 'run',
     runId,
     budget,
+    priority: log.priority,
     past: {
       subagents: agents.filter(({ errand }) => errand && errand.item?.call !== MAP_CALL).length,
       spent: spendingOf(totalUsage(agents.map(({ facts }) => facts))),

@@ -43,6 +43,7 @@ export class RunLog {
   readonly events: EventStream;
   readonly casting: Casting;
   readonly budget: RunBudget;
+  readonly priority: number | undefined;
   readonly approvals: Approvals;
   readonly jsonSchema: RunTerms['jsonSchema'];
   readonly zodCheck: RunTerms['zodCheck'];
@@ -67,6 +68,7 @@ export class RunLog {
     [this.#stage, this.id, this.chronicle, this.journal, this.shelf] = [stage, id, chronicle, journal, shelf];
     [this.casting, this.jsonSchema, this.zodCheck] = [terms.casting, terms.jsonSchema, terms.zodCheck];
     this.followUp = terms.followUp;
+    this.priority = terms.settings.priority;
     this.approvals = new Approvals(terms.approve);
     this.budget = { maxDepth, maxAgents, maxTokens, maxCost, timeoutMs };
     this.events = new EventStream(id, simulated);

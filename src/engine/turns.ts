@@ -1,6 +1,7 @@
 import { type Message, portable } from '../../machines/conversation.ts';
 import { costOf } from '../../machines/prices.ts';
 import type { ModelFailure, TurnRequest } from '../../machines/protocol.ts';
+import type { Standing } from '../../machines/supervisor/standing.ts';
 import { promptTokens, type Tokens } from '../../machines/usage.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall } from '../gateway/model.ts';
 import { overflowIn } from '../gateway/model-error.ts';
@@ -10,6 +11,7 @@ import type { Seat } from './seat.ts';
 export interface Grant {
   wrapUp: boolean;
   outputTokens: number | undefined;
+  standing: Standing;
 }
 
 /** A reply that is in the journal, a summary, or why there is neither. */
@@ -86,6 +88,7 @@ export class Turns {
       toolsOff: summary?.toolsOff ?? grant.wrapUp,
       inputTokens,
       outputTokens: this.#outputLimit(request, grant),
+      standing: grant.standing,
       signal,
     };
     log.callStarted(Boolean(summary));
@@ -126,7 +129,7 @@ export class Turns {
 
   #tellSpent(usage: Usage, returnsTurn: boolean): void {
     const { stage, key: agent } = this.#seat;
-    stage.tell({ type: 'spent', agent, ...spendingOf(usage), returnsTurn });
+    stage.tell({ type: 'spent', agent, ...spendingOf(usage), outputTokens: usage.outputTokens, returnsTurn });
   }
 
   /** A remote agent acts on the world, so its task is a side effect. False if it may have been sent before. */
@@ -171,13 +174,12 @@ export class Turns {
         log.enter('waitingForTurn');
         if (hasGrant) this.#tellSpent(usage, !request.summary);
         hasGrant = false;
-        stage.tell({ type: 'throttled', agent, waiting: isThrottled });
+        if (isThrottled) stage.tell({ type: 'throttled', agent });
       },
       onResume: async (): Promise<number | undefined> => {
         const granted = new Promise<Grant>((resolve) => {
           this.#onGrant = resolve;
         });
-        stage.tell({ type: 'throttled', agent, waiting: false });
         this.#askSupervisor(request);
         const grant = await Promise.race([granted, seat.stopped()]);
         [this.#onGrant, hasGrant] = [undefined, true];

@@ -1,21 +1,26 @@
-import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Clock } from '../../machines/calls/clock.ts';
+import { QueuedCall, type Traffic } from '../../machines/calls/queued-call.ts';
 import type { Reply } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
-import type { Pass } from '../../machines/rate-control.ts';
-import { retryDelayMs } from '../../machines/retry.ts';
 import { NO_TOKENS, type Tokens } from '../../machines/usage.ts';
 import type { ResponseListener } from './exchange.ts';
 import type { CallObserver, CallOutcome, ModelCall } from './model.ts';
 import { ModelError } from './model-error.ts';
-import type { Throttle } from './throttle.ts';
+import { allowancesIn } from './rate-headers.ts';
+
+export const REAL_CLOCK: Clock = {
+  now: () => performance.now(),
+  after(delayMs, action): () => void {
+    const timer = setTimeout(action, delayMs);
+    return () => clearTimeout(timer);
+  },
+  jitter: Math.random,
+};
 
 /** One call, as the model that it is for knows it. */
 export interface Attemptable {
-  throttle: Throttle;
-  /** Set while a sibling's call warms the cache. */
-  warming: Promise<void> | undefined;
-  onBegun(): void;
+  traffic: Traffic;
+  prefix: string | undefined;
   send(
     outputTokens: number | undefined,
     listener: ResponseListener,
@@ -23,49 +28,58 @@ export interface Attemptable {
   describe(error: ModelError, attempts: number): Failure;
 }
 
-/** Sends a call when its model can take it, and again after each fault that passes. Each attempt has a grant of its own. */
-export async function attempt(
-  { throttle, warming, onBegun, send, describe }: Attemptable,
-  { turn, signal, inputTokens, outputTokens: firstLimit }: ModelCall,
+/** Carries a `QueuedCall` out over HTTP. Each attempt has a grant of its own. */
+export function attempt(
+  { traffic, prefix, send, describe }: Attemptable,
+  { signal, standing, inputTokens, outputTokens: firstLimit }: ModelCall,
   observer: CallObserver,
 ): Promise<CallOutcome> {
-  const ticket = throttle.takeTicket(turn);
-  let [outputTokens, failures, hasWaited] = [firstLimit, 0, false];
-  const wait = <T>(until: Promise<T>, tokens: Tokens = NO_TOKENS, isThrottled = true): Promise<T> => {
-    hasWaited = true;
-    observer.onWait(tokens, isThrottled);
-    return until;
-  };
-
-  if (warming && !signal.aborted) await wait(Promise.race([warming, once(signal, 'abort')]));
-  while (!signal.aborted) {
-    const entry = throttle.enter(ticket, inputTokens, signal);
-    const pass: Pass | undefined = entry instanceof Promise ? await wait(entry) : entry;
-    if (!pass) break;
-    if (hasWaited) outputTokens = await observer.onResume();
-    const { reply, tokens } = await send(outputTokens, {
-      onHeaders: (headers) => throttle.hear(pass, headers),
-      onBegun,
+  return new Promise((resolve, reject) => {
+    let [isOut, unreported] = [false, NO_TOKENS];
+    const queued: QueuedCall = new QueuedCall(traffic, {
+      standing,
+      inputTokens,
+      prefix,
+      send: () => void sendOnce(firstLimit).catch(reject),
+      resume: () => void observer.onResume().then(sendOnce).catch(reject),
+      wait(isThrottled): void {
+        observer.onWait(unreported, isThrottled);
+        unreported = NO_TOKENS;
+      },
     });
-    const isLimit = reply instanceof ModelError && reply.reason === 'rate-limit' && reply.passes;
-    if (!isLimit) throttle.end(!(reply instanceof ModelError));
-    if (!(reply instanceof ModelError)) return { type: 'replied', reply, tokens };
 
-    const { passes, retryAfterMs } = reply;
-    const delayMs = isLimit
-      ? throttle.refuse(pass, retryAfterMs)
-      : retryDelayMs(++failures, retryAfterMs, Math.random());
-    if (signal.aborted) return { type: 'aborted', tokens };
-    if (!passes || delayMs === undefined)
-      return { type: 'failed', failure: describe(reply, isLimit ? throttle.strikes : failures), tokens };
-    // An abort ends the wait early, and the loop with it.
-    const pause = wait(
-      sleep(delayMs, undefined, { signal }).catch(() => undefined),
-      tokens,
-      isLimit,
-    );
-    observer.onRetry(describe(reply, 1), delayMs);
-    await pause;
-  }
-  return { type: 'aborted', tokens: NO_TOKENS };
+    async function sendOnce(outputTokens: number | undefined): Promise<void> {
+      if (queued.isOver) return;
+      isOut = true;
+      const { reply, tokens } = await send(outputTokens, {
+        onHeaders: (headers) => queued.heard(allowancesIn(headers, Date.now())),
+        onBegun: () => queued.begun(),
+      });
+      [isOut, unreported] = [false, tokens];
+      if (!(reply instanceof ModelError)) {
+        queued.served();
+        return finish({ type: 'replied', reply, tokens });
+      }
+      if (signal.aborted) return onAbort();
+      const delayMs = queued.failed({ ...reply, isRateLimit: reply.reason === 'rate-limit' });
+      if (delayMs === undefined) finish({ type: 'failed', failure: describe(reply, queued.attempts), tokens });
+      else observer.onRetry(describe(reply, 1), delayMs);
+    }
+
+    /** An attempt that is out ends by itself, and may still have used tokens. */
+    function onAbort(): void {
+      if (isOut) return;
+      queued.abort();
+      finish({ type: 'aborted', tokens: unreported });
+    }
+
+    function finish(outcome: CallOutcome): void {
+      signal.removeEventListener('abort', onAbort);
+      resolve(outcome);
+    }
+
+    signal.addEventListener('abort', onAbort);
+    if (signal.aborted) onAbort();
+    else queued.start();
+  });
 }

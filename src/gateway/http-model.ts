@@ -1,19 +1,18 @@
 import type { Dispatcher } from 'undici';
-import type { Preamble, Reply } from '../../machines/conversation.ts';
+import { Traffic } from '../../machines/calls/queued-call.ts';
+import type { Message, Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure, FailureReason } from '../../machines/ending.ts';
 import type { Price } from '../../machines/prices.ts';
 import { messageOf } from '../../machines/text.ts';
 import { estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
 import { BINDING_BROKEN, BINDS_REASONING } from './anthropic.ts';
-import { type Attemptable, attempt } from './attempts.ts';
+import { type Attemptable, attempt, REAL_CLOCK } from './attempts.ts';
 import type { ModelFacts } from './catalogue.ts';
 import type { Connections } from './connections.ts';
 import { Exchange, type ResponseListener } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { ModelError } from './model-error.ts';
 import { RequestBody } from './request-body.ts';
-import { Throttle } from './throttle.ts';
-import { prefixKey, WarmUp } from './warm-up.ts';
 import type { Decoder, Wire } from './wire.ts';
 
 export interface Endpoint extends ModelFacts {
@@ -43,8 +42,7 @@ export class HttpModel implements Model {
   readonly replyTokens: number;
   readonly contextWindow: number | undefined;
   readonly price: Price | undefined;
-  readonly #throttle = new Throttle();
-  readonly #warmUp = new WarmUp();
+  readonly #traffic = new Traffic(REAL_CLOCK);
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
   #request: Dispatcher.DispatchOptions;
@@ -103,7 +101,7 @@ export class HttpModel implements Model {
     };
   }
 
-  async #call(
+  #call(
     close: (outputTokens: number | undefined) => Buffer,
     prefix: string | undefined,
     call: ModelCall,
@@ -115,16 +113,7 @@ export class HttpModel implements Model {
       if (!(reply instanceof ModelError)) return { reply, tokens: reply.tokens };
       return { reply, tokens: decoder.characters > 0 ? tokensUsed(body, decoder) : (decoder.tokens ?? NO_TOKENS) };
     };
-    const attemptable: Attemptable = {
-      throttle: this.#throttle,
-      warming: prefix ? this.#warmUp.enter(prefix) : undefined,
-      onBegun: () => prefix && this.#warmUp.begun(prefix),
-      send,
-      describe: (error, attempts) => this.#describe(error, attempts),
-    };
-    const outcome = await attempt(attemptable, call, observer);
-    if (prefix && !attemptable.warming && outcome.type !== 'replied') this.#warmUp.failed(prefix);
-    return outcome;
+    return attempt({ traffic: this.#traffic, prefix, send, describe: this.#describe.bind(this) }, call, observer);
   }
 
   async #exchange(
@@ -164,6 +153,14 @@ export class HttpModel implements Model {
     const cause = this.#transport.redact(message).slice(0, 500).replace(/\.$/, '');
     return { reason, error: `${cause}${attempts > 1 ? ` (${attempts} attempts)` : ''}.${fixes[reason] ?? ''}` };
   }
+}
+
+/** What a conversation has in common with its siblings; undefined when that is too short for the model to cache. */
+function prefixKey(model: string, preamble: Preamble, first: Message | undefined): string | undefined {
+  const sharedTask = first?.role === 'user' ? first.text.slice(0, first.sharedCharacters ?? 0) : '';
+  const key = JSON.stringify(preamble) + sharedTask;
+  const leastTokens = /haiku-4|opus-4-[56]|gemini/.test(model) ? 4096 : 1024;
+  return estimateTokens(key.length) >= leastTokens ? key : undefined;
 }
 
 function requestTo({ url, wire, key }: Endpoint, isBound: boolean): Dispatcher.DispatchOptions {

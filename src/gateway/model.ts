@@ -1,6 +1,7 @@
 import type { Message, Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
 import type { Price } from '../../machines/prices.ts';
+import type { Standing } from '../../machines/supervisor/standing.ts';
 import type { Tokens } from '../../machines/usage.ts';
 
 export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
@@ -39,6 +40,7 @@ export interface ModelCall {
   /** An estimate. */
   inputTokens: number;
   outputTokens: number | undefined;
+  standing: Standing;
   signal: AbortSignal;
 }
 

@@ -1,5 +1,5 @@
-import type { Allowance } from '../../machines/rate-control.ts';
-import { MAX_RETRY_AFTER_MS } from '../../machines/retry.ts';
+import type { Allowance } from '../../machines/calls/rate-control.ts';
+import { MAX_RETRY_AFTER_MS } from '../../machines/calls/retry.ts';
 import type { Headers } from './model-error.ts';
 
 const REMAINING =

@@ -22,7 +22,7 @@ test.each([
   ['run x --model sim --agents {', '--agents is not valid JSON'],
   ['run x --model sim --agents [1]', '--agents must be an object'],
   ['run x --model sim --agents {"a":{}}', '--agents "a": It needs a description'],
-  ['run x --model sim --policy best', 'Use depth-first'],
+  ['run x --model sim --policy best', 'Use fifo, depth-first'],
   ['run x --model --trust', '--model needs a value'],
   ['run --model sim', 'The task is empty'],
   ['run x --model sim --agent-file nowhere.md', '--agent-file names nowhere.md, which does not exist'],

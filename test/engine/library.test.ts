@@ -135,18 +135,6 @@ test('an idle engine keeps no process alive, even if it is never closed', async 
   expect(stdout).toBe('completed 0');
 });
 
-test('a policy that throws is named in a warning, and the run goes on', async () => {
-  const policy = { name: 'mine', compare: () => JSON.parse('boom') };
-  const { result, events } = await play(
-    ({ task, turn }) => (task === 'root' && turn === 0 ? { calls: fan(4) } : 'done'),
-    { policy, maxConcurrent: 1 },
-  );
-  expect(result.status).toBe('completed');
-  expect(events.filter(({ type }) => type === 'warning')).toMatchObject([
-    { message: expect.stringContaining('"mine" threw') },
-  ]);
-});
-
 test('a key that is streamed in pieces is still hidden', async () => {
   const { events } = await play(({ headers }) => ({ text: headers['x-api-key'].match(/.{1,9}/g), gapMs: 70 }), {
     model: 'anthropic/m',

@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { WarmUp } from '../../src/gateway/warm-up.ts';
+import { WarmUp } from '../../machines/calls/warm-up.ts';
+import { REAL_CLOCK } from '../../src/gateway/attempts.ts';
 import { troupe } from '../support/command.ts';
 import { outside } from '../support/outside.ts';
 import { fan, MODELS, meeting, play, stage } from '../support/scenario.ts';
@@ -46,10 +47,9 @@ test.each([
 test('siblings wait no longer when the first one fails, and ten seconds at most', async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const [warmUp, released] = [new WarmUp(), []];
+  const [warmUp, released] = [new WarmUp(REAL_CLOCK), []];
   for (const key of ['fails', 'hangs']) {
-    warmUp.enter(key);
-    void warmUp.enter(key).then(() => released.push(key));
+    expect([warmUp.holds(key, expect.unreachable), warmUp.holds(key, () => released.push(key))]).toEqual([false, true]);
   }
   warmUp.failed('fails');
   await vi.advanceTimersByTimeAsync(9999);

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { endings, fan, MODELS, play, serverFor } from '../support/scenario.ts';
 
 // The real rule, with its back-off cut to a fiftieth. What a server asks for is still waited in full.
-vi.mock('../../machines/retry.ts', async (importOriginal) => {
+vi.mock('../../machines/calls/retry.ts', async (importOriginal) => {
   const { retryDelayMs } = await importOriginal();
   return {
     retryDelayMs(failures, afterMs, jitter) {

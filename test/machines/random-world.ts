@@ -1,6 +1,7 @@
 // Stands in for the engine: actors, threads, a model and a clock, all driven by one seed. It checks every effect.
 import assert from 'node:assert';
-import { depthFirst } from '../../machines/policy.ts';
+import { freshPolicy, POLICIES } from '../../machines/policies/index.ts';
+import { Ranker } from '../../machines/supervisor/ranker.ts';
 import { Supervisor } from '../../machines/supervisor/supervisor.ts';
 import { seeded } from '../support/seeded.js';
 
@@ -14,7 +15,9 @@ export class RandomWorld {
 
   constructor(seed, { maxConcurrent, threads, faults }) {
     this.random = seeded(seed);
-    Object.assign(this, { maxConcurrent, threads, faults, supervisor: new Supervisor(maxConcurrent, depthFirst) });
+    const erratic = { name: 'erratic', rankRun: () => this.random.upTo(9), rankAgent: () => [this.random.upTo(9)] };
+    const ranker = new Ranker(freshPolicy(this.random.pick([...POLICIES.values(), erratic])), assert.fail);
+    Object.assign(this, { maxConcurrent, threads, faults, supervisor: new Supervisor(maxConcurrent, ranker) });
   }
 
   play() {
@@ -145,11 +148,8 @@ export class RandomWorld {
     this.#later(agent, 0, () => {
       this.#tell({ type: 'spent', agent: agent.key, tokens: 0, returnsTurn: !agent.isSummary });
       agent.working &&= Boolean(agent.stopped);
-      this.#tell({ type: 'throttled', agent: agent.key, waiting: true });
-      this.#later(agent, 100, () => {
-        this.#tell({ type: 'throttled', agent: agent.key, waiting: false });
-        this.#askTurn(agent);
-      });
+      this.#tell({ type: 'throttled', agent: agent.key });
+      this.#later(agent, 100, () => this.#askTurn(agent));
     });
   }
 

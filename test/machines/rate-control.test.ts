@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RateControl } from '../../machines/rate-control.ts';
+import { RateControl } from '../../machines/calls/rate-control.ts';
 import { seeded } from '../support/seeded.js';
 
 const CALL_MS = 250;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { MAX_RETRIES, retryDelayMs } from '../../machines/calls/retry.ts';
 import { childMode, decide, PERMISSION_MODES } from '../../machines/permissions.ts';
-import { MAX_RETRIES, retryDelayMs } from '../../machines/retry.ts';
 import { clip, didYouMean } from '../../machines/text.ts';
 
 const verdict = (mode, access, more) =>

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { depthFirst } from '../../machines/policy.ts';
+import { depthFirst } from '../../machines/policies/depth-first.ts';
+import { Ranker } from '../../machines/supervisor/ranker.ts';
 import { STOP_GRACE_MS, Supervisor } from '../../machines/supervisor/supervisor.ts';
 import { RandomWorld } from './random-world.ts';
 
@@ -44,7 +45,7 @@ describe('random trees', () => {
 });
 
 function supervise({ maxConcurrent = 1, policy = depthFirst, run = {}, agent = {} } = {}) {
-  const supervisor = new Supervisor(maxConcurrent, policy);
+  const supervisor = new Supervisor(maxConcurrent, new Ranker(policy, expect.unreachable));
   const unlimited = { maxTurns: 100, maxTokens: Infinity, timeoutMs: Infinity, contextWindow: Infinity };
   const job = { type: 'any', model: 'm', budget: { ...unlimited, replyTokens: 5000, ...agent } };
   const budget = { maxDepth: 5, maxAgents: 100, maxTokens: Infinity, maxCost: Infinity, timeoutMs: Infinity, ...run };
@@ -72,7 +73,7 @@ test('started work goes before new work, and deep work before shallow', () => {
 });
 
 test('a policy decides the order', () => {
-  const tell = supervise({ policy: { name: 'newest', compare: (a, b) => b.order - a.order } });
+  const tell = supervise({ policy: { name: 'newest', rankAgent: ({ order }) => -order } });
   for (let count = 0; count < 3; count++) tell('delegate', '1');
   expect(brief(tell('lend-slot', '1'))).toEqual(['start 1.3']);
 });
@@ -82,9 +83,8 @@ test("an agent's time limit leaves out its waits for children, a slot and a rate
   tell('delegate', '1', {}, 10);
   tell('lend-slot', '1', {}, 10);
   expect(tell('alarm', '1', {}, 100)).toEqual([]);
-  tell('throttled', '1.1', { waiting: true }, 20);
-  tell('throttled', '1.1', { waiting: false }, 600_000);
-  tell('ask-slot', '1.1', {}, 600_000);
+  tell('throttled', '1.1', {}, 20);
+  tell('ask-turn', '1.1', {}, 600_000);
   tell('ask-slot', '1', {}, 600_000);
   expect(tell('exited', '1.1', {}, 600_005)).toMatchObject([
     { type: 'settled', workMs: 15 },
