@@ -27,7 +27,7 @@ export type AgentEvent =
 const NO_SUMMARY: Ending = {
   status: 'failed',
   reason: 'context',
-  error: 'Its context was full, and the model twice gave no summary of it.',
+  error: 'Its context was full, and the model twice gave no whole summary of it.',
 };
 
 // These are shared, where a state of their own would do, because each state that a turn passes through slows it.
@@ -61,7 +61,7 @@ export const agentMachine = setup({
       assertEvent(event, 'model-failed');
       return afterFailure(context, event);
     }),
-    askForSummary: assign(({ context }, toolsOff: boolean) => requestSummary(context, toolsOff)),
+    askForSummary: assign(({ context }, unusable: Reply | undefined) => requestSummary(context, unusable)),
     acceptStop: assign(({ event }) => {
       assertEvent(event, 'stop');
       return { ending: event.ending };
@@ -102,7 +102,7 @@ export const agentMachine = setup({
       ],
     },
     compacting: {
-      entry: { type: 'askForSummary', params: false },
+      entry: { type: 'askForSummary', params: undefined },
       on: {
         'model-replied': [
           {
@@ -110,7 +110,10 @@ export const agentMachine = setup({
             target: 'fitting',
             actions: assign(({ context, event }) => addSummary(context, event.reply)),
           },
-          { guard: ({ context }) => !context.asked?.toolsOff, actions: { type: 'askForSummary', params: true } },
+          {
+            guard: ({ context }) => !context.asked?.toolsOff,
+            actions: { type: 'askForSummary', params: ({ event }) => event.reply },
+          },
           { target: 'done', actions: { type: 'endAs', params: NO_SUMMARY } },
         ],
         'model-failed': { target: 'fitting', actions: 'takeFailure' },

@@ -13,8 +13,10 @@ const SUMMARY_TOKENS = { least: 256, most: 16_000 };
 /** With less room than this for each text, a path in each would crowd out the texts. */
 const LEAST_EXCERPT = 600;
 const LEAST_BEGINNING = 60;
-/** The engine's own notes are shorter than this, and are never cut. */
-const SHORT_NOTE = 400;
+/** Messages and the engine's own advice come after any reports. This much of the last notes is never cut. */
+const SPARED_NOTES = 1200;
+/** A model's reasoning counts as output, so a summary that was cut off gets this many times the room. */
+const SECOND_TRY = 3;
 
 const ASK_FOR_SUMMARY = `Your context is nearly full. Call no tool now. Write a summary of everything above, to take its \
 place: you will keep only your first instructions and this summary. Give what you have done and found, with exact paths, \
@@ -25,6 +27,8 @@ and what is left to do.`;
 export interface Overflow {
   tokens?: number;
   window?: number;
+  /** The request may have been too large only with its output limit, which that window now lowers. */
+  lowersOutputLimit?: boolean;
 }
 
 export interface SummaryRequest {
@@ -33,6 +37,8 @@ export interface SummaryRequest {
   upTo: number;
   inputTokens: number;
   outputTokens: number;
+  /** The most of the summary that the context has room for. */
+  keptTokens: number;
 }
 
 /** The most that one result should take, before anything is known of its turn. */
@@ -56,12 +62,10 @@ export function cutFor(context: Context, window: number, save: (text: string) =>
   const exchangeTokens = newTokens(context, charactersOf(context.messages.slice(latest)));
   const overShare = latest > context.head ? exchangeTokens - EXCHANGE_SHARE * freeOf(context, window) : excess;
   const { results } = lastMessage(context);
-  const texts = [
-    ...results.map(({ text }) => text),
-    ...context.notes.map((note) => (note.length > SHORT_NOTE ? note : '')),
-  ];
+  const texts = [...results.map(({ text }) => text), ...cuttableNotes(context)];
   const toLose = Math.min(excess, overShare) / Math.max(context.density, USUAL_DENSITY);
-  const share = Math.max(LEAST_BEGINNING, fairShare(texts, toLose));
+  const fair = fairShare(texts, toLose);
+  const share = Math.max(LEAST_BEGINNING, fair);
   const isLong = (text: string): boolean => text.length > share;
   if (!texts.some(isLong)) return undefined;
   if (share >= LEAST_EXCERPT)
@@ -69,33 +73,36 @@ export function cutFor(context: Context, window: number, save: (text: string) =>
   const whole = texts.flatMap((text, index) =>
     isLong(text) ? `## ${results[index]?.callId ?? 'Note'}\n\n${text}` : [],
   );
+  // Every call needs its result, but a note can go altogether when there is no room for all the beginnings.
+  const shown = Math.max(results.length + 1, Math.floor((texts.length * fair) / share));
+  const beginning = (text: string): string => `${text.slice(0, share - 4).toWellFormed()} […]`;
+  const leftOut = texts.slice(shown).filter(isLong).length;
   return {
-    texts: texts.map((text) => (isLong(text) ? `${text.slice(0, share - 4).toWellFormed()} […]` : null)),
-    note: `What ends in […] was cut to fit. All of it is saved: Read ${save(whole.join('\n\n'))}`,
+    texts: texts.map((text, index) => (isLong(text) ? (index < shown ? beginning(text) : '') : null)),
+    note: `What ends in […] was cut to fit${leftOut > 0 ? `, and ${leftOut} more were left out` : ''}. All of it is saved: Read ${save(whole.join('\n\n'))}`,
   };
 }
 
 /** Asks about as much of the history before the latest exchange as fits. Earlier bytes stay as they were, for the cache. */
-export function summaryRequest(context: Context, window: number): SummaryRequest {
+export function summaryRequest(context: Context, window: number, wasCutOff = false): SummaryRequest {
   const { messages, head, density, preambleCharacters } = context;
   const wanted = Math.floor(SUMMARY_SHARE * freeOf(context, window));
-  const outputTokens = Math.min(Math.max(wanted, SUMMARY_TOKENS.least), SUMMARY_TOKENS.most);
-  const room = (window - outputTokens) / density - preambleCharacters - ASK_FOR_SUMMARY.length;
+  const keptTokens = Math.min(Math.max(wanted, SUMMARY_TOKENS.least), SUMMARY_TOKENS.most);
+  const allowance = wasCutOff ? SECOND_TRY * keptTokens : keptTokens;
+  const question = `${ASK_FOR_SUMMARY} Use at most ${Math.floor(keptTokens / 2)} words.`;
+  const roomBeside = (tokens: number): number => (window - tokens) / density - preambleCharacters - question.length;
   const latest = latestExchange(context);
   let [upTo, characters] = [0, 0];
   for (const [index, message] of messages.slice(0, latest + 1).entries()) {
     // A reply starts an exchange, so a call is never parted from its result.
     const isBoundary = message.role === 'assistant' && index > head;
-    if (isBoundary && (upTo === 0 || characters <= room)) upTo = index;
+    if (isBoundary && (upTo === 0 || characters <= roomBeside(allowance))) upTo = index;
     characters += charactersOf([message]);
   }
-  const asked = [...clippedTo(messages.slice(0, upTo), room), fromUser([], [ASK_FOR_SUMMARY])];
-  return {
-    messages: asked,
-    upTo,
-    outputTokens,
-    inputTokens: Math.ceil((preambleCharacters + charactersOf(asked)) * density),
-  };
+  const asked = [...clippedTo(messages.slice(0, upTo), roomBeside(keptTokens)), fromUser([], [question])];
+  const inputTokens = Math.ceil((preambleCharacters + charactersOf(asked)) * density);
+  const outputTokens = Math.max(keptTokens, Math.min(allowance, window - inputTokens));
+  return { messages: asked, upTo, inputTokens, outputTokens, keptTokens };
 }
 
 /** Corrects the window, and the estimate of the context's size, from a request of `sentTokens` that did not fit. */
@@ -105,7 +112,8 @@ export function afterOverflow(
   sentTokens: number,
   told: Overflow,
 ): { context: Context; window: number } {
-  const realTokens = Math.max(sentTokens, told.tokens ?? 0, Math.ceil((told.window ?? 0) * 1.05));
+  const toldTokens = told.lowersOutputLimit ? 0 : Math.max(told.tokens ?? 0, Math.ceil((told.window ?? 0) * 1.05));
+  const realTokens = Math.max(sentTokens, toldTokens);
   const known = context.acceptedTokens < realTokens ? context.acceptedTokens : 0;
   const tokens = Math.ceil((sizeOf(context) * realTokens) / sentTokens);
   return {
@@ -120,8 +128,20 @@ function excessOf(context: Context, window: number): number {
   return free > 0 ? sizeOf(context) - window + (1 - FULL_SHARE) * free : 0;
 }
 
-function freeOf(context: Context, window: number): number {
-  return window - (context.preambleCharacters + context.task.length) * context.density;
+function freeOf({ preambleCharacters, task, followUp = '', density }: Context, window: number): number {
+  return window - (preambleCharacters + task.length + followUp.length) * density;
+}
+
+/** Those that are spared are given as empty. */
+function cuttableNotes({ notes, followUp }: Context): string[] {
+  let room = SPARED_NOTES;
+  const lastFirst = notes.toReversed().map((note) => {
+    if (note === followUp) return '';
+    if (note.length > room) return note;
+    room -= note.length;
+    return '';
+  });
+  return lastFirst.reverse();
 }
 
 function latestExchange({ messages }: Context): number {

@@ -7,6 +7,8 @@ import { promptTokens, USUAL_DENSITY } from './usage.ts';
 export interface Context {
   /** Kept word for word through every compaction. */
   readonly task: string;
+  /** The message that last continued the agent, which is kept in the same way. */
+  readonly followUp?: string;
   readonly messages: Message[];
   /** How many of the messages the gateway already has. None, in a new context. */
   readonly sent: number;
@@ -36,6 +38,7 @@ export interface Cut {
 export const FRAME_CHARACTERS = 60;
 /** A count outside these is a server's placeholder. */
 const [LEAST_DENSITY, GREATEST_DENSITY] = [1 / 6, 1.2];
+const TASK_FOLLOWS = 'Your task comes after your notes.';
 const AFTER_SUMMARY = 'Those are your notes on the work so far. Go on with the task.';
 
 // Freezing would cost more than the update itself, and nothing else writes to a context.
@@ -92,12 +95,20 @@ export function withCut(context: Context, { texts, note }: Cut): Context {
 
 /** The summary takes the place of the messages before `upTo`. It is the assistant's, so it gains no authority. */
 export function withSummary(context: Context, summary: string, upTo: number): Context {
+  const { task, followUp = '' } = context;
+  const tail = context.messages.slice(upTo);
+  // A fork's task and a follow-up arrive in the middle of a history, so what is kept of it may still hold them.
+  const kept = tail.flatMap((message) => (message.role === 'user' ? message.text : []));
+  const orders = [
+    kept.includes(task) ? TASK_FOLLOWS : task,
+    kept.some((text) => text.includes(followUp)) ? '' : followUp,
+  ];
   const head: Message[] = [
-    fromUser([], [context.task]),
+    fromUser([], orders),
     { role: 'assistant', parts: [{ type: 'text', text: summary }] },
     fromUser([], [AFTER_SUMMARY]),
   ];
-  return renewed({ ...context, head: head.length }, head.concat(context.messages.slice(upTo)));
+  return renewed({ ...context, head: head.length }, head.concat(tail));
 }
 
 export function lastMessage({ messages }: Context): UserMessage {
@@ -119,7 +130,7 @@ export function charactersOf(messages: Message[]): number {
 }
 
 export function fromUser(results: ToolResult[], notes: string[]): UserMessage {
-  return { role: 'user', results, text: notes.join('\n\n') };
+  return { role: 'user', results, text: notes.filter(Boolean).join('\n\n') };
 }
 
 function charactersOfPart(part: Part): number {

@@ -77,6 +77,11 @@ export function textOf(parts: Part[], type: 'text' | 'reasoning' = 'text'): stri
   return parts.map((part) => (part.type === type ? part.text : '')).join('');
 }
 
+/** Some servers leave a model's reasoning at the start of its text. */
+export function withoutThinking(text: string): string {
+  return text.replace(/^\s*<think>[\s\S]*?(?:<\/think>|$)/, '').trim();
+}
+
 export function callsOf(parts: Part[]): ToolCall[] {
   return parts.filter((part) => part.type === 'call');
 }

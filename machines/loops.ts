@@ -10,8 +10,9 @@ export interface Streak {
 
 const WARN_AT = 3;
 const FAIL_AT = 8;
-/** It names the child, so it differs even when the report does not. */
+/** These name the child and those below it, so they differ even when the report does not. */
 const REPORT_FOOTER = /\n\n\[Subagent [^\n]*\]$/;
+const AGENT_ID = /(?<=^\[Subagent |^## )1(?:\.\d+)+/gm;
 
 /** A turn in which anything differs is progress, even if one of its calls is the same as before. */
 export function afterTurn(
@@ -49,5 +50,9 @@ function isSameCall(call: ToolCall, other: ToolCall | undefined): boolean {
 }
 
 function isSameText(result: ToolResult | undefined, other: ToolResult | undefined): boolean {
-  return result?.text.replace(REPORT_FOOTER, '') === other?.text.replace(REPORT_FOOTER, '');
+  return anonymous(result?.text ?? '') === anonymous(other?.text ?? '');
+}
+
+function anonymous(text: string): string {
+  return REPORT_FOOTER.test(text) ? text.replace(REPORT_FOOTER, '').replace(AGENT_ID, '') : text;
 }

@@ -1,8 +1,9 @@
 // The agent's data, and what each event does to it. The statechart decides when.
 import { afterOverflow, cutFor, needsSummary, type SummaryRequest, sizeOf, summaryRequest } from './compaction.ts';
 import { type Context, createContext, withCut, withExchange, withSummary } from './context.ts';
-import { callsOf, type Reply, type ToolResult, textOf } from './conversation.ts';
+import { callsOf, type Reply, type ToolResult, textOf, withoutThinking } from './conversation.ts';
 import type { Ending } from './ending.ts';
+import { MAX_RESULT_CHARACTERS, shortened } from './excerpt.ts';
 import { afterTurn, loopEnding, loopWarning } from './loops.ts';
 import type { AgentMessage, AgentSpec, MailWait, ModelFailure, Settled } from './protocol.ts';
 import { clip } from './text.ts';
@@ -71,8 +72,9 @@ export function addExchange(progress: Progress, exchange: Exchange, letters: str
   if (!reply && letters.length === 0) return {};
   const streak = afterTurn(context.streak, reply, results);
   const turn = progress.turn + (reply ? 1 : 0);
-  const advice = isWrapUp(turn, spec.maxTurns) ? [WRAP_UP_NOTE] : [note, loopWarning(streak)];
-  const notes = [...letters, ...advice].filter((text): text is string => Boolean(text));
+  const advice = isWrapUp(turn, spec) ? [WRAP_UP_NOTE] : [note, loopWarning(streak)];
+  const mail = letters.map((letter) => shortened(letter, MAX_RESULT_CHARACTERS, effects.save));
+  const notes = [...mail, ...advice].filter((text): text is string => Boolean(text));
   effects.send({ type: 'step', step: { type: 'exchange', notes } });
   return {
     turn,
@@ -97,8 +99,9 @@ export function requestTurn({ effects, context }: Progress): void {
 }
 
 /** Tools stay on at first, since switching them off loses the provider's cache of the whole history. */
-export function requestSummary({ effects, context, window }: Progress, toolsOff: boolean): Partial<Progress> {
-  const asked = { ...summaryRequest(context, window), toolsOff };
+export function requestSummary({ effects, context, window }: Progress, unusable?: Reply): Partial<Progress> {
+  const toolsOff = unusable !== undefined;
+  const asked = { ...summaryRequest(context, window, unusable?.stop === 'output-limit'), toolsOff };
   const { messages, inputTokens, outputTokens } = asked;
   effects.send({
     type: 'turn-request',
@@ -110,14 +113,15 @@ export function requestSummary({ effects, context, window }: Progress, toolsOff:
   return { asked };
 }
 
-export function isSummary({ asked }: Progress, { parts }: Reply): boolean {
-  return textOf(parts).trim() !== '' && (asked?.toolsOff === true || callsOf(parts).length === 0);
+export function isSummary({ asked }: Progress, { parts, stop }: Reply): boolean {
+  if (stop !== 'finished' && stop !== 'for-calls') return false;
+  return withoutThinking(textOf(parts)) !== '' && (asked?.toolsOff === true || callsOf(parts).length === 0);
 }
 
 export function addSummary({ effects, context, asked }: Progress, reply: Reply): Partial<Progress> {
-  const { upTo, outputTokens } = asked as SummaryRequest;
+  const { upTo, keptTokens } = asked as SummaryRequest;
   // Not every server keeps to the limit.
-  const summary = clip(textOf(reply.parts), 5 * outputTokens);
+  const summary = clip(withoutThinking(textOf(reply.parts)), 5 * keptTokens);
   effects.send({ type: 'step', step: { type: 'compacted', summary, upTo } });
   return { context: withSummary(context, summary, upTo), asked: undefined };
 }
@@ -129,6 +133,6 @@ export function afterFailure(progress: Progress, { failure, overflow }: ModelFai
   const sentTokens = progress.asked?.inputTokens ?? sizeOf(progress.context);
   const { context, window } = afterOverflow(progress.context, progress.window, sentTokens, overflow);
   const cut = cutToFit({ ...progress, context, window });
-  if (cut === context && !needsSummary(context, window)) return { ending };
+  if (cut === context && !overflow.lowersOutputLimit && !needsSummary(context, window)) return { ending };
   return { context: cut, window, asked: undefined, overflows: progress.overflows + 1 };
 }

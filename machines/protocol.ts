@@ -38,6 +38,7 @@ export interface AgentSpec {
   contextWindow: number;
   /** The supervisor enforces it. The agent needs it to tell its model when to wrap up. */
   maxTurns: number;
+  earlierTurns?: number;
   hasMail?: boolean;
   past?: Past;
 }

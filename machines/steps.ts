@@ -28,7 +28,8 @@ export type Step =
   | { type: 'effect'; call: number }
   | ({ type: 'result' } & CallResult)
   | { type: 'ended'; ending: Ending }
-  /** It had ended, and a message starts it again. */
+  | { type: 'message'; text: string }
+  /** It had ended, and the last message starts it again. */
   | { type: 'continued' };
 
 /** A reply that has not been answered yet. */
@@ -46,6 +47,7 @@ export interface Recollection {
   context: Context;
   pending: Pending | undefined;
   seenFiles: Map<string, string>;
+  lastMessage?: string;
 }
 
 const BEFORE_FORK = 'I am handing a part of this to a fork of myself.';
@@ -71,7 +73,7 @@ function forkOf({ context, pending }: Recollection, task: string): Context {
   const { parts, tokens } = (pending as Pending).reply;
   const text = textOf(parts).trim() || BEFORE_FORK;
   const reply: Reply = { parts: [{ type: 'text', text }], stop: 'finished', tokens: { ...tokens, outputTokens: 0 } };
-  return { ...withExchange(context, reply, [], [task]), task, head: 1, notes: [] };
+  return { ...withExchange(context, reply, [], [task]), task, followUp: undefined, head: 1, notes: [] };
 }
 
 function take(state: Recollection, step: Step): void {
@@ -108,7 +110,11 @@ function take(state: Recollection, step: Step): void {
         state.pending = undefined;
       state.context = { ...context, streak: step.ending.status === 'failed' ? undefined : context.streak };
       break;
+    case 'message':
+      state.lastMessage = step.text;
+      break;
     case 'continued':
+      state.context = { ...context, followUp: state.lastMessage };
       if (pending) pending.since = 'continued';
       break;
   }

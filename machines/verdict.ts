@@ -1,5 +1,5 @@
 import type { Context } from './context.ts';
-import { callsOf, type Message, type Reply, textOf } from './conversation.ts';
+import { callsOf, type Message, type Reply, textOf, withoutThinking } from './conversation.ts';
 import type { Ending, FailureReason } from './ending.ts';
 import type { AgentSpec } from './protocol.ts';
 import { isWrapUp } from './turns.ts';
@@ -7,7 +7,7 @@ import { promptTokens } from './usage.ts';
 
 /** Where an agent stands when a reply comes. */
 export interface Standing {
-  spec: Pick<AgentSpec, 'tools' | 'maxTurns'>;
+  spec: Pick<AgentSpec, 'tools' | 'maxTurns' | 'earlierTurns'>;
   context: Context;
   turn: number;
   corrections: number;
@@ -25,7 +25,7 @@ export function endingAfter(reply: Reply, { spec, context, turn, corrections }: 
         'Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH).',
     );
   }
-  if (isWrapUp(turn, spec.maxTurns)) return { status: 'exhausted', reason: 'turns' };
+  if (isWrapUp(turn, spec)) return { status: 'exhausted', reason: 'turns' };
   if (callsOf(reply.parts).length > 0) return undefined;
   if (reply.stop === 'output-limit') return { status: 'exhausted', reason: 'tokens' };
 
@@ -51,7 +51,7 @@ function findFlaw({ parts, stop }: Reply, tools: string[]): string | undefined {
   if (hasCallMarkup(text, tools) || hasCallMarkup(textOf(parts, 'reasoning'), tools)) {
     return 'wrote a tool call as text, where it cannot run';
   }
-  return text.replace(/^\s*<think>[\s\S]*?(?:<\/think>|$)/, '').trim() ? undefined : 'held no answer';
+  return withoutThinking(text) ? undefined : 'held no answer';
 }
 
 const CALL_TAG = /<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|<[|｜][\w▁]*(?:tool|python_tag)[\w▁]*[|｜]>/;

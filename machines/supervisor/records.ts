@@ -103,6 +103,6 @@ export class AgentRecord {
   }
 
   get wrappingUp(): boolean {
-    return isWrapUp(this.turns, this.budget.maxTurns);
+    return isWrapUp(this.turns, this.budget);
   }
 }

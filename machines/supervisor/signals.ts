@@ -2,6 +2,7 @@
 import type { Ending } from '../ending.ts';
 import type { Price } from '../prices.ts';
 import type { Standing } from './standing.ts';
+import type { TurnAllowance } from '../turns.ts';
 
 export type Cap = 'tokens' | 'cost';
 
@@ -37,8 +38,7 @@ export interface RunBudget {
   timeoutMs: number;
 }
 
-export interface AgentBudget {
-  maxTurns: number;
+export interface AgentBudget extends TurnAllowance {
   maxTokens: number;
   /** Counts only the agent's own work. */
   timeoutMs: number;

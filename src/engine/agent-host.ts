@@ -163,10 +163,9 @@ export class AgentHost {
     run.seats.delete(id);
     await family.allEnded();
     const worktree = ownWorktree && (await stage.worktrees.release(ownWorktree));
-    const output = ending.status === 'completed' ? this.#answers.output : undefined;
-    this.#onEnded(
-      log.ended({ ending, workMs: Math.round(workMs), queuedMs: Math.round(queuedMs), worktree, output, isCutShort }),
-    );
+    const { json, output } = (ending.status === 'completed' && this.#answers.accepted) || {};
+    const times = { workMs: Math.round(workMs), queuedMs: Math.round(queuedMs) };
+    this.#onEnded(log.ended({ ending, ...times, worktree, output: json, isCutShort }, output));
   }
 
   #receive(message: AgentMessage): void {

@@ -135,9 +135,11 @@ export class AgentLog {
     this.note({ type: 'delegation_refused', reason });
   }
 
-  ended(ended: Omit<Ended, 'turns'>): AgentResult {
+  /** The journal holds the answer's JSON. What a zod schema made of it can be anything, and is only in the result. */
+  ended(ended: Omit<Ended, 'turns'>, output: unknown): AgentResult {
     this.record({ type: 'ended', ...ended, turns: this.dossier.facts.turns });
     const agent = this.dossier.outcome;
+    if ('output' in agent) agent.output = output;
     this.note({ type: 'agent_ended', agent });
     return agent;
   }

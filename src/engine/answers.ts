@@ -15,7 +15,7 @@ const GO_ON = 'A limit stopped you, and the run has been resumed. Your tools are
 /** Decides whether an answer may be an agent's last. */
 export class Answers {
   /** The last answer, if it has a schema and fits it. */
-  output: unknown;
+  accepted: { json: unknown; output: unknown } | undefined;
   readonly #seat: Seat;
   #invalid = 0;
   /** Kept so that hooks are not asked twice about an answer, when its actor is restarted. */
@@ -46,7 +46,9 @@ export class Answers {
 
   async #examine({ parts }: Reply): Promise<Ruling> {
     const seat = this.#seat;
-    const fault = await this.#faultIn(textOf(parts));
+    // A zod schema's checks are the host program's code, and may never settle.
+    const fault = await Promise.race([this.#faultIn(textOf(parts)), seat.stopped()]);
+    if (seat.signal.aborted) return {};
     if (fault && ++this.#invalid >= MAX_INVALID_ANSWERS) {
       const error = `${MAX_INVALID_ANSWERS} answers did not fit the schema. In the last, ${fault}.`;
       return { failure: { reason: 'invalid-result', error } };
@@ -63,7 +65,7 @@ export class Answers {
     if (!jsonSchema) return undefined;
     const check = (jsonSchema === run.jsonSchema && run.zodCheck) || schemaCheck(jsonSchema, 'jsonSchema');
     const checked = await checkAnswer(text, check);
-    this.output = 'output' in checked ? checked.output : undefined;
+    this.accepted = 'output' in checked ? checked : undefined;
     return 'fault' in checked ? clip(checked.fault, 2000).replace(/\s+/g, ' ') : undefined;
   }
 }

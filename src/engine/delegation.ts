@@ -33,7 +33,7 @@ export function revivalOf(role: Role, dossier: Dossier, earlierTurns: number): T
   const withChildren = spendingOf(totalUsage([facts, ...dossier.resultsBelow()]));
   return {
     ...jobOf(role),
-    budget: { ...role.budget, maxTurns: earlierTurns + role.budget.maxTurns },
+    budget: { ...role.budget, earlierTurns, maxTurns: earlierTurns + role.budget.maxTurns },
     past: { id: facts.id, turns: replies, tokens: totalTokens(facts.usage), children: children.length, withChildren },
   };
 }

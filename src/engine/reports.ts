@@ -25,14 +25,15 @@ export function workOf(agent: AgentResult, descendants: AgentResult[]): string {
 /** What a parent's model is told. The last line counts the child together with all agents below it. */
 export function reportText({ child, result }: Report): string {
   const below = child.resultsBelow();
-  const { id, type, status, turns, output, text } = result;
+  const { id, type, status, turns, output, text, unreadMessages } = result;
   const answer = output === undefined ? text : JSON.stringify(output);
   const body = status === 'completed' ? [answer, worktreeNote(result)] : [partialReport(result, below)];
   const files = [...new Set([result, ...below].flatMap(({ changedFiles }) => changedFiles))];
   const more = files.length > MAX_NAMED_FILES ? ` and ${files.length - MAX_NAMED_FILES} more` : '';
   const changes = `${files.slice(0, MAX_NAMED_FILES).join(', ').replaceAll('\n', ' ') || 'none'}${more}`;
   const usage = `turns: ${turns}; tokens: ${totalTokens(totalUsage([result, ...below]))}`;
-  return [...body, `[Subagent ${id} (${type}) ${status}; files written: ${changes}; ${usage}]`]
+  const unread = unreadMessages ? `; messages that it never read: ${unreadMessages}` : '';
+  return [...body, `[Subagent ${id} (${type}) ${status}; files written: ${changes}; ${usage}${unread}]`]
     .filter(Boolean)
     .join('\n\n');
 }
@@ -40,7 +41,8 @@ export function reportText({ child, result }: Report): string {
 function partialReport(child: AgentResult, descendants: AgentResult[]): string {
   const ending = describeEnding(child).replace(/\.$/, '');
   const notice = `[Subagent ${child.id} (${child.type}) ${ending}. Its task is not finished.`;
-  const work = workOf(child, descendants);
+  // Its parent has had the earlier ones.
+  const work = workOf({ ...child, earlierTexts: [] }, descendants);
   return work ? `${notice} What follows is partial.]\n\n${work}` : `${notice} It reported nothing.]`;
 }
 
@@ -55,8 +57,8 @@ function worktreeNote({ worktree }: AgentResult): string {
 }
 
 function ownWork(agent: AgentResult): string {
-  const { status, text, changedFiles } = agent;
+  const { status, text, earlierTexts = [], changedFiles } = agent;
   const changes =
     status !== 'completed' && changedFiles.length > 0 && `Files that it changed: ${changedFiles.join(', ')}`;
-  return [text, changes, worktreeNote(agent)].filter(Boolean).join('\n\n');
+  return [...earlierTexts, text, changes, worktreeNote(agent)].filter(Boolean).join('\n\n');
 }

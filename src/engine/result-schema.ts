@@ -3,12 +3,13 @@ import { runInNewContext } from 'node:vm';
 import type { ValidateFunction } from 'ajv';
 import { type $ZodType, safeParseAsync } from 'zod/v4/core';
 import { IN_ENGLISH } from '../../actors/tool.ts';
-import type { JsonObject } from '../../machines/conversation.ts';
+import { type JsonObject, withoutThinking } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { parseJson } from '../gateway/wire.ts';
 
-export type Checked = { output: unknown } | { fault: string };
+/** `output` is what the schema makes of `json`. */
+export type Checked = { json: unknown; output: unknown } | { fault: string };
 export type Check = (value: unknown) => Promise<Checked>;
 
 const MAX_SCHEMA_CHARACTERS = 100_000;
@@ -28,15 +29,11 @@ export function schemaInstruction(schema: JsonObject): string {
   return `Your final answer must be one JSON value and nothing else. It must fit this JSON Schema:\n${JSON.stringify(schema)}`;
 }
 
-/** Takes the whole answer as JSON; failing that, its last code block, or what lies between its outermost brackets. */
+/** Takes the whole answer as JSON; failing that, its last code block, or what stands out of its prose. */
 export async function checkAnswer(text: string, check: Check): Promise<Checked> {
-  const answer = text.replace(/^\s*<think>[\s\S]*?<\/think>/, '');
-  const between = (open: string, close: string): string =>
-    answer.slice(answer.indexOf(open), answer.lastIndexOf(close) + 1);
+  const answer = withoutThinking(text);
   const block = answer.split(/^\s*```\w*\s*$/m).at(-2) ?? '';
-  const values = [answer, block, between('{', '}'), between('[', ']')]
-    .map(parseJson)
-    .filter((value) => value !== undefined);
+  const values = [answer, block, bracketedIn(answer)].map(parseJson).filter((value) => value !== undefined);
   let first: Checked | undefined;
   for (const value of parseJson(answer) === undefined ? values : values.slice(0, 1)) {
     const checked = await check(value).catch((error) => ({ fault: messageOf(error) }));
@@ -46,12 +43,24 @@ export async function checkAnswer(text: string, check: Check): Promise<Checked> 
   return first ?? { fault: 'it is not valid JSON' };
 }
 
+/**
+ * From the first bracket of either kind to the last, so never a piece of broken JSON. Prose has brackets too, as in
+ * "see [1]", so it must hold a key or stand on lines of its own.
+ */
+function bracketedIn(answer: string): string {
+  const [start, end] = [answer.search(/[[{]/), Math.max(answer.lastIndexOf('}'), answer.lastIndexOf(']')) + 1];
+  const inside = start < 0 ? '' : answer.slice(start, end);
+  const beside = `${answer.slice(0, start).split('\n').at(-1)}${answer.slice(end).split('\n')[0]}`;
+  return /"\s*:/.test(inside) || !beside.trim() ? inside : '';
+}
+
 /** Throws a `TroupeError` that starts with `name` if the schema itself is wrong. */
 export function schemaCheck(schema: JsonObject, name: string): Check {
   const validate = compile(schema, name);
   return async (value) => {
     // A model writes the schema, and one of its patterns could hold up the host for ever.
-    if (runInNewContext('validate(value)', { validate, value }, { timeout: CHECK_MS })) return { output: value };
+    if (runInNewContext('validate(value)', { validate, value }, { timeout: CHECK_MS }))
+      return { json: value, output: value };
     const faults = (validate.errors ?? []).map(({ instancePath, message, params }) =>
       [instancePath || 'it', message, params.additionalProperty, params.allowedValues?.join(', ')]
         .filter(Boolean)
@@ -67,7 +76,7 @@ export function zodCheck(schema: $ZodType): Check {
     const faults = error?.issues
       .slice(0, MAX_FAULTS)
       .map(({ path, message }) => `${path.join('.') || 'it'}: ${message}`);
-    return faults ? { fault: faults.join('; ') } : { output: data };
+    return faults ? { fault: faults.join('; ') } : { json: value, output: data };
   };
 }
 

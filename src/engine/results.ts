@@ -36,6 +36,10 @@ export type AgentResult = AgentFacts &
   Ending & {
     /** The final answer; or, when it did not complete, all that it had said so far. */
     text: string;
+    /** Its `text` at each earlier ending, if a message has continued it. */
+    earlierTexts?: string[];
+    /** How many messages came too late for it, if any did. */
+    unreadMessages?: number;
     /** The answer as data, when it has a schema and completed. */
     output?: unknown;
     /** By `Write` and `Edit`. What its commands changed is not known. */

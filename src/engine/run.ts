@@ -14,7 +14,7 @@ import type { Casting } from './casting.ts';
 import type { Assignment } from './delegation.ts';
 import { type AgentEventBody, EventStream } from './events.ts';
 import type { Check } from './result-schema.ts';
-import { type AgentSnapshot, NO_USAGE, type RunResult, type RunSnapshot } from './results.ts';
+import { type AgentResult, type AgentSnapshot, NO_USAGE, type RunResult, type RunSnapshot } from './results.ts';
 import type { Seat } from './seat.ts';
 import type { Stage } from './stage.ts';
 
@@ -53,6 +53,8 @@ export class RunLog {
   readonly #stage: Omit<Stage, 'tell'>;
   readonly #changed: Set<Dossier>;
   readonly #warned = new Set<string>();
+  /** Of the agents that met the run's schema before it was resumed. */
+  readonly #earlierAnswers: AgentResult[];
   #mcp: McpPool | undefined;
   #snapshot: RunSnapshot;
 
@@ -73,6 +75,9 @@ export class RunLog {
     this.budget = { maxDepth, maxAgents, maxTokens, maxCost, timeoutMs };
     this.events = new EventStream(id, simulated);
     this.#changed = new Set(chronicle.agents.values());
+    this.#earlierAnswers = [...this.#changed].flatMap(({ result, hasRunsSchema }) =>
+      result && 'output' in result && hasRunsSchema ? result : [],
+    );
     this.#snapshot = freeze({ runId: id, simulated, agents: {} }, true);
   }
 
@@ -137,6 +142,10 @@ export class RunLog {
   async finish(): Promise<RunResult> {
     await this.#mcp?.close();
     await this.#stage.sweeper.sweep(this.id);
+    for (const agent of this.#earlierAnswers) {
+      const checked = await this.zodCheck?.(agent.output).catch(() => undefined);
+      if (checked && 'output' in checked) agent.output = checked.output;
+    }
     const result = this.chronicle.result();
     const { status, usage, durationMs } = result;
     this.record({ type: 'finished', status, agents: result.agents.length, usage, durationMs });

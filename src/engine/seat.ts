@@ -79,8 +79,8 @@ export class Seat {
     const { read, write } = role.spec.ownFolders;
     const outputsFolder = run.shelf.folder;
     const ownFolders = { read: [...read, `${outputsFolder}/${id}`], write };
-    const { maxTurns, contextWindow } = budget;
-    this.spec = { ...role.spec, id, task: '', maxTurns, contextWindow, outputsFolder, ownFolders };
+    const { maxTurns, earlierTurns, contextWindow } = budget;
+    this.spec = { ...role.spec, id, task: '', maxTurns, earlierTurns, contextWindow, outputsFolder, ownFolders };
     run.seats.set(id, this);
   }
 
@@ -105,9 +105,8 @@ export class Seat {
 
   /** The schema of its answer. */
   get jsonSchema(): JsonObject | undefined {
-    const { errand, item } = this.log.dossier;
-    const hasRunsOwn = this.role.depth === 0 || errand?.item?.call === MAP_CALL;
-    return item?.own.jsonSchema ?? (hasRunsOwn ? this.run.jsonSchema : errand?.outputSchema);
+    const { errand, item, hasRunsSchema } = this.log.dossier;
+    return hasRunsSchema ? this.run.jsonSchema : (item?.own.jsonSchema ?? errand?.outputSchema);
   }
 
   /** How much of the start of its task its siblings have too, if that is enough for a cache to hold. */

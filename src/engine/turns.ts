@@ -17,6 +17,8 @@ export interface Grant {
 /** A reply that is in the journal, a summary, or why there is neither. */
 export type TurnOutcome = (CallOutcome & { type: 'replied'; isSummary: boolean }) | ModelFailure | undefined;
 
+/** Of what the input leaves of the window. The rest allows for the input being an estimate. */
+const REPLY_SHARE = 0.9;
 const PAST_WINDOW: ModelFailure = {
   failure: { reason: 'context', error: "The reply ran past the model's context window." },
   overflow: {},
@@ -105,7 +107,9 @@ export class Turns {
     if (outcome.type === 'aborted') return undefined;
     const overflow = outcome.failure.reason === 'context' ? overflowIn(outcome.failure.error) : undefined;
     outputs.window = Math.min(outputs.window, overflow?.window ?? Infinity);
-    return { failure: outcome.failure, overflow };
+    const isLowered =
+      !summary && inputTokens < outputs.window && this.#outputLimit(request, grant) !== call.outputTokens;
+    return { failure: outcome.failure, overflow: overflow && { ...overflow, lowersOutputLimit: isLowered } };
   }
 
   #askSupervisor({ inputTokens, isNewContext, summary }: TurnRequest): void {
@@ -114,10 +118,12 @@ export class Turns {
     stage.tell({ type: 'ask-turn', agent, inputTokens, countedTokens, price, isSummary: Boolean(summary) });
   }
 
-  #outputLimit({ summary }: TurnRequest, grant: Grant | undefined): number | undefined {
-    const { role } = this.#seat;
+  /** Some servers refuse a request whose input and output limit together are over the window. */
+  #outputLimit({ summary, inputTokens }: TurnRequest, grant: Grant | undefined): number | undefined {
+    const { role, outputs } = this.#seat;
     const limit = grant?.outputTokens ?? role.outputTokens;
-    return summary ? Math.min(summary.outputTokens, limit ?? role.budget.replyTokens) : limit;
+    if (summary) return Math.min(summary.outputTokens, limit ?? role.budget.replyTokens);
+    return limit && Math.min(limit, Math.max(1, Math.floor(REPLY_SHARE * (outputs.window - inputTokens))));
   }
 
   /** At the price of the model that answered. */

@@ -1,7 +1,7 @@
 import { textOf } from '../../machines/conversation.ts';
 import { type AgentFacts, type AgentResult, addUsage, type Usage } from '../engine/results.ts';
 import type { AgentEntry, AgentEntryBody, Ended, Errand } from './entries.ts';
-import { itemAt, type OwnItem, type Plan, taskOf } from './plan.ts';
+import { itemAt, MAP_CALL, type OwnItem, type Plan, taskOf } from './plan.ts';
 
 type Body<Type> = Extract<AgentEntryBody, { type: Type }>;
 
@@ -42,6 +42,7 @@ export class Dossier {
   startedAt: number | null = null;
   endedAt: number | null = null;
   readonly #changedFiles = new Set<string>();
+  readonly #earlierTexts: string[] = [];
   #said: string[] = [];
   #times = { workMs: 0, queuedMs: 0 };
   #continuations = 0;
@@ -71,6 +72,10 @@ export class Dossier {
   /** The types of the agents from the root down to this one. */
   get ancestry(): string[] {
     return [...(this.parent?.ancestry ?? []), this.facts.type];
+  }
+
+  get hasRunsSchema(): boolean {
+    return !this.parent || (this.errand?.item?.call === MAP_CALL && !this.item?.own.jsonSchema);
   }
 
   get reportId(): string {
@@ -176,6 +181,7 @@ export class Dossier {
   /** It may be told to do something else, so the children that stopped with it stay stopped. It hears what they had. */
   #continue({ maxTurns, inBackground, call }: Body<'continued'>): void {
     for (const child of this.children) if (child.isUnfinished) child.#report();
+    if (this.outcome.text) this.#earlierTexts.push(this.outcome.text);
     this.#continuations++;
     this.earlierTurns = this.replies;
     this.inBackground = inBackground;
@@ -198,6 +204,8 @@ export class Dossier {
       turns,
       ...ending,
       text: said.filter((part) => part.trim()).join('\n\n'),
+      ...(this.#earlierTexts.length > 0 && { earlierTexts: [...this.#earlierTexts] }),
+      ...(this.unreadMessages.size > 0 && { unreadMessages: this.unreadMessages.size }),
       ...(output !== undefined && { output }),
       ...(worktree && { worktree }),
       changedFiles: [...this.#changedFiles],

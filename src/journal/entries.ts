@@ -108,6 +108,7 @@ const STEPS = new Set<string>([
   'cut',
   'compacted',
   'ended',
+  'message',
   'continued',
 ] satisfies Step['type'][]);
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import {
+  background,
   bash,
   callTools,
   delegate,
@@ -8,6 +9,7 @@ import {
   fan,
   folderWith,
   MODELS,
+  meeting,
   play,
   read,
   requestsOf,
@@ -90,6 +92,96 @@ test('a model that calls a tool in place of a summary is asked again without too
   );
   expect([result.status, server.requests.some(({ toolsOff }) => toolsOff)]).toEqual(['completed', true]);
   expect(events.some(({ tool }) => tool === 'Bash')).toBe(false);
+});
+
+test.each([
+  [{ text: 'NO GOOD', stop: 'refusal' }, false],
+  [{ text: 'NO GOOD', stop: 'limit' }, true],
+  [{ text: '<think>NO GOOD' }, false],
+])('%j is no summary, and is asked for again', async (reply, getsMoreRoom) => {
+  const respond = reader(8, 4000);
+  const { server, result } = await play(
+    (request) => (request.isSummary && !request.toolsOff ? reply : respond(request)),
+    { tools, window: WINDOW, contextWindow: WINDOW },
+  );
+  const [first, second] = server.requests.filter(({ isSummary }) => isSummary).map(({ body }) => body.max_tokens);
+  expect([result.status, second > 2 * first, server.overflows]).toEqual(['completed', getsMoreRoom, 0]);
+  expect(server.requests.some(({ raw }) => raw.includes('NO GOOD'))).toBe(false);
+});
+
+test('the message that continues a child outlives compaction word for word, and stands once', async () => {
+  const respond = reader(12, 4000);
+  const root = script({ root: [[delegate('child', 'small')], [['SendMessage', { to: '1.1', message: 'NEW ORDER' }]]] });
+  const { server, result } = await play(
+    (request) => {
+      if (request.task === 'root') return root(request);
+      return !request.raw.includes('NEW ORDER') && request.turn === 0 ? 'Ready.' : respond(request);
+    },
+    { tools, agents: { small: { description: 's', contextWindow: WINDOW } } },
+  );
+  const turns = requestsOf(server, 'child').slice(1);
+  expect([result.agents[1].text, turns.at(-1).raw.includes('SUMMARY')]).toEqual(['read', true]);
+  expect(new Set(turns.map(({ raw }) => raw.match(/NEW ORDER/g)?.length))).toEqual(new Set([1]));
+});
+
+test('a fork that compacts at once has its task once, then and later', async () => {
+  let forkTurns = 0;
+  const { server, result } = await play(
+    (request) => {
+      if (request.isSummary) return 'SUMMARY';
+      if (!request.tools.includes('Agent'))
+        return ++forkTurns < 8 ? { calls: [['Page', { number: forkTurns, characters: 6000 }]] } : 'done';
+      const fork = ['Agent', { prompt: 'FORK TASK', subagent_type: 'small', fork: true }];
+      return script({ root: [[['Page', { number: 0, characters: 30_000 }]], [fork]] })(request);
+    },
+    { tools, agents: { small: { description: 's', tools: ['Page'], contextWindow: WINDOW } } },
+  );
+  const turns = server.requests.filter(({ tools, isSummary }) => !tools.includes('Agent') && !isSummary);
+  expect([result.agents[1].status, turns[0].raw.includes('SUMMARY')]).toEqual(['completed', true]);
+  expect(turns.map(({ raw }) => raw.match(/FORK TASK/g).length)).toEqual(Array(8).fill(1));
+});
+
+test.each([[WINDOW], [undefined]])(
+  'under a budget, input and output limit together fit a window that is given as %s',
+  async (contextWindow) => {
+    const respond = reader(8, 4000);
+    let refusals = 0;
+    const { result } = await play(
+      (request) => {
+        const [input, output] = [Math.ceil(request.raw.length / 4), request.body.max_tokens];
+        if (input + output <= WINDOW) return respond(request);
+        refusals++;
+        const message = `This model's maximum context length is ${WINDOW} tokens. However, you requested ${input + output} tokens (${input} in the messages, ${output} in the completion).`;
+        return { status: 400, error: { message } };
+      },
+      { tools, contextWindow, maxTokens: 1_000_000 },
+    );
+    expect([result.status, refusals]).toEqual(['completed', contextWindow ? 0 : 1]);
+  },
+);
+
+test.each([
+  [200, 240, WINDOW],
+  [1, 400_000, undefined],
+])('%i background reports of %i characters are cut for a window of %s', async (count, characters, window) => {
+  const ended = meeting(count);
+  let launches = 0;
+  const { engine, server } = await stage(
+    ({ task, isSummary }) => {
+      if (isSummary) return 'SUMMARY';
+      if (task !== 'root') return released.met.then(() => page(task, characters));
+      if (launches++ < count / perTurn)
+        return { calls: Array.from({ length: perTurn }, (_, n) => background(`${launches} ${n}`)) };
+      return released.arrive() && ended.met.then(() => 'merged');
+    },
+    { window, contextWindow: window, maxConcurrent: 256, maxThreads: 2 },
+  );
+  const [released, perTurn] = [meeting(), Math.min(count, 10)];
+  const run = engine.run('root');
+  for await (const _ of run.events(['agent_ended'])) void ended.arrive();
+  expect([(await run.result).status, server.overflows]).toEqual(['completed', 0]);
+  const mail = requestsOf(server, 'root').at(-1).notes.join();
+  expect([mail.length < 151_000, mail]).toEqual([true, expect.stringMatching(/reports:\n<page.*saved: Read /s)]);
 });
 
 test('each agent is held to its own window', async () => {
@@ -179,6 +271,11 @@ describe('loops', () => {
 
   test('delegating the same task for the same report is a loop too', async () => {
     const { result } = await play(({ task }) => (task === 'root' ? { calls: [delegate('same')] } : 'same'));
+    expect([result.reason, result.agents.length]).toEqual(['loop', 9]);
+  });
+
+  test('so is delegating it to a child that fails in the same way', async () => {
+    const { result } = await play(({ task }) => (task === 'root' ? { calls: [delegate('same')] } : { status: 400 }));
     expect([result.reason, result.agents.length]).toEqual(['loop', 9]);
   });
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { workOf } from '../../src/index.ts';
 import {
   BUSYWORK,
   background,
@@ -64,6 +65,41 @@ test('a child that ran out of turns gets a fresh allowance with a message', asyn
     { agents: { brief: { description: 'b', maxTurns: 3 } } },
   );
   expect(result.agents[1]).toMatchObject({ status: 'completed', text: 'Wholly.', turns: 5 });
+});
+
+test('a child with one turn can complete again', async () => {
+  const { server, result } = await play(
+    script({ root: [[delegate('child', 'brief')], [send('1.1', 'More.')]], child: ['One.', 'Two.'] }),
+    { agents: { brief: { description: 'b', maxTurns: 1 } } },
+  );
+  expect(result.agents[1]).toMatchObject({ status: 'completed', text: 'Two.' });
+  expect(requestsOf(server, 'child')[1].toolsOff).toBe(false);
+});
+
+test("a child's finished report stays in the result when it is continued", async () => {
+  const { result } = await play(
+    script({ root: [[delegate('child')], [send('1.1', 'More.')], { status: 400 }], child: ['One.', { status: 400 }] }),
+  );
+  expect(result.agents[1]).toMatchObject({ status: 'failed', text: '', earlierTexts: ['One.'] });
+  expect(workOf(result.agents[0], result.agents.slice(1))).toContain('One.');
+});
+
+test('a message that comes in the last turn is reported as unread, and is read if the child goes on', async () => {
+  const [isThinking, isSent] = [meeting(), meeting()];
+  const { server } = await play(
+    script({
+      root: [
+        [background('child', 'brief')],
+        () => isThinking.met.then(() => [send('1.1', 'LATE')]),
+        () => isSent.arrive().then(() => [['AgentOutput', { agent_id: '1.1' }]]),
+        [send('1.1', 'Go on.')],
+      ],
+      child: [[BUSYWORK], () => isThinking.arrive() && isSent.met.then(() => 'Partly.')],
+    }),
+    { agents: { brief: { description: 'b', maxTurns: 2 } } },
+  );
+  expect(requestsOf(server, 'root')[3].results[0]).toContain('messages that it never read: 1');
+  expect(requestsOf(server, 'child')[2].notes.join()).toMatch(/LATE.*Go on/s);
 });
 
 test('two messages at once to a child that has ended start it once, and both are read', async () => {

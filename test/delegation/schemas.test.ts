@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { checkAnswer } from '../../src/engine/result-schema.ts';
 import { troupe } from '../support/command.ts';
 import { bare, endings, folderWith, MODELS, play, requestsOf, script, serverFor, stage } from '../support/scenario.ts';
 
@@ -28,9 +29,37 @@ test.each([
   '```json\n{"count":3}\n```',
   'Here it is:\n\n```\n{"count":3}\n```\nThat is all.',
   '<think>So {"count":2}?</think>\n{"count":3}',
+  'It is {"count":3}, I think.',
 ])('the JSON is found in %j', async (answer) =>
   expect((await play(() => answer, { jsonSchema: COUNT })).result.output).toEqual({ count: 3 }),
 );
+
+test.each([
+  ['I could not check, but see [1].', undefined],
+  ['- [ ] still to do', undefined],
+  ['No {} was found.', undefined],
+  ['{"found": [1, 2], "rest": ', undefined],
+  ['[{"count": 1}, {"cou', undefined],
+  ['<think>Perhaps {"count": 1}', undefined],
+  ['They are:\n[1,\n2]\nThat is all.', [1, 2]],
+  ['So: [{"count": 1}].', [{ count: 1 }]],
+])('the JSON in %j is %j', async (answer, output) =>
+  expect((await checkAnswer(answer, async (value) => ({ output: value }))).output).toEqual(output),
+);
+
+test('what a zod schema makes of the answer need not be JSON, and is made again on resume', async () => {
+  const schema = z.object({ count: z.string().transform(BigInt) });
+  const { engine } = await stage(() => '{"count":"3"}', { journalDir: folderWith() });
+  const { runId, output } = await engine.run('root', { schema }).result;
+  expect([output, (await engine.resume(runId, { schema }).result).output]).toEqual([{ count: 3n }, { count: 3n }]);
+  expect((await engine.map('{item}', ['a'], { schema }).result).items[0].output).toEqual({ count: 3n });
+});
+
+test('a check that never settles does not hold up a cancel', async () => {
+  const { engine } = await stage(() => '{}');
+  const run = engine.run('root', { schema: z.object({}).refine(() => new Promise(() => run.cancel())) });
+  expect((await run.result).status).toBe('cancelled');
+});
 
 test('three answers that do not fit fail the agent, and its parent gets them', async () => {
   const { server, result } = await play(script({ root: [[ask(COUNT)]], child: ['{}', '{}', '{"total":3}'] }));
