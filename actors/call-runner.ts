@@ -47,11 +47,13 @@ export class CallRunner {
     let sinceLastChange: Promise<unknown>[] = [];
     const pending = callsOf(reply.parts).map((call, position) => {
       const earlier = known.get(position);
-      if (earlier) return this.#adopt(call, earlier);
+      if (earlier && !earlier.awaitsHooks) return this.#adopt(call, earlier);
       const prepared = this.#registry.prepare(call);
+      const attempt = (host: CallHost): Promise<Outcome> =>
+        earlier ? this.#afterHooks(call, earlier, host) : this.#attempt(call, prepared, host);
       const changesFiles = prepared.order === 'alone';
       const turn = changesFiles ? Promise.all([lastChange, ...sinceLastChange]) : Promise.resolve(lastChange);
-      const result = turn.then(() => this.#activity.run(() => this.#runOne(call, position, prepared)));
+      const result = turn.then(() => this.#activity.run(() => this.#runOne(call, position, attempt)));
       if (changesFiles) [lastChange, sinceLastChange] = [result, []];
       else if (prepared.order === 'together') sinceLastChange.push(result);
       return result;
@@ -71,13 +73,15 @@ export class CallRunner {
     return { callId, text: result.text, isError: result.isError };
   }
 
-  async #runOne(call: ToolCall, position: number, prepared: PreparedCall): Promise<ToolResult> {
+  async #runOne(call: ToolCall, position: number, attempt: (host: CallHost) => Promise<Outcome>): Promise<ToolResult> {
     const startedAt = performance.now();
     this.#host.send({ type: 'tool-started', call: position });
-    const outcome = await this.#attempt(call, prepared, this.#host.forCall(position)).catch(asOutcome);
+    const outcome = await attempt(this.#host.forCall(position)).catch(asOutcome);
     const text = shortened(outcome.text, MAX_RESULT_CHARACTERS, this.save) || '(no output)';
     const durationMs = Math.round(performance.now() - startedAt);
-    this.#host.send({ type: 'tool-ended', result: { ...outcome, call: position, text }, durationMs });
+    // Only the actor can tell: until it has heard of a stop, it goes on to use the result.
+    const isBrokenOff = outcome.isError && this.#stop.signal.aborted;
+    this.#host.send({ type: 'tool-ended', result: { ...outcome, call: position, text }, durationMs, isBrokenOff });
     return { callId: call.id, text, isError: outcome.isError };
   }
 
@@ -111,10 +115,14 @@ export class CallRunner {
     } catch (error) {
       outcome = asOutcome(error);
     }
-    if (hooks.after) outcome.text = await this.#consultHooks(host, 'afterTool', { call, ...outcome });
+    if (hooks.after) outcome = await this.#afterHooks(call, outcome, host);
     const version = this.#seenFiles.get(path);
     if (version) outcome.seen = [path, version];
     return before?.context ? { ...outcome, text: `${outcome.text}\n\n${before.context}` } : outcome;
+  }
+
+  async #afterHooks(call: ToolCall, { text, isError }: Outcome, host: CallHost): Promise<Outcome> {
+    return { text: await this.#consultHooks(host, 'afterTool', { call, text, isError }), isError };
   }
 
   /** A hook that asks a model is an agent, and needs this one's slot. */

@@ -84,7 +84,8 @@ export type AgentMessage =
   | { type: 'collect-mail'; wait: MailWait }
   | { type: 'waiting'; state: Wait }
   | { type: 'tool-started'; call: number }
-  | { type: 'tool-ended'; result: CallResult; durationMs: number }
+  /** A call that a stop broke off has no result: it is made again, or reported as unknown, if the agent goes on. */
+  | { type: 'tool-ended'; result: CallResult; durationMs: number; isBrokenOff?: boolean }
   | { type: 'save-output'; path: string; text: string }
   | ServiceRequest
   | { type: 'ended'; ending: Ending };
@@ -96,7 +97,7 @@ export interface Objection {
 }
 
 /** The calls of a reply that must not run again. Those that are not `isRecorded` have yet to be reported. */
-export type Settled = (CallResult & { isRecorded: boolean })[];
+export type Settled = (CallResult & { isRecorded: boolean; awaitsHooks?: boolean })[];
 
 export interface ModelFailure {
   failure: Failure;

@@ -23,10 +23,15 @@ export type ActorStep =
 
 export type Step =
   | ActorStep
-  | { type: 'reply'; reply: Reply; isWrapUp?: boolean }
+  /** `isRedacted` means that a key in it was replaced when it was written down. */
+  | { type: 'reply'; reply: Reply; isWrapUp?: boolean; isRedacted?: boolean }
   /** Written before a call can change anything. */
   | { type: 'effect'; call: number }
+  /** Such a call has ended like this, and its hooks have yet to see it. */
+  | ({ type: 'ran' } & CallResult)
   | ({ type: 'result' } & CallResult)
+  /** Its last reply is unanswered again, and these of its calls have no result. */
+  | { type: 'rewound'; calls: number[] }
   | { type: 'ended'; ending: Ending }
   | { type: 'message'; text: string }
   /** It had ended, and the last message starts it again. */
@@ -36,9 +41,10 @@ export type Step =
 export interface Pending {
   reply: Reply;
   isWrapUp: boolean;
+  isRedacted: boolean;
   results: Map<number, ToolResult>;
-  /** The calls that may have changed something. */
-  begun: Set<number>;
+  /** The calls that may have changed something, and how each ended if that is known. */
+  begun: Map<number, CallResult | undefined>;
   /** What has become of the agent since the reply. */
   since?: 'ended' | 'continued';
 }
@@ -48,6 +54,8 @@ export interface Recollection {
   pending: Pending | undefined;
   seenFiles: Map<string, string>;
   lastMessage?: string;
+  /** Where it stood before anything followed its last reply. */
+  beforeExchange?: Pick<Recollection, 'context' | 'pending'>;
 }
 
 const BEFORE_FORK = 'I am handing a part of this to a fork of myself.';
@@ -79,11 +87,21 @@ function forkOf({ context, pending }: Recollection, task: string): Context {
 function take(state: Recollection, step: Step): void {
   const { context, pending } = state;
   switch (step.type) {
-    case 'reply':
-      state.pending = { reply: step.reply, isWrapUp: step.isWrapUp ?? false, results: new Map(), begun: new Set() };
+    case 'reply': {
+      const { reply, isWrapUp = false, isRedacted = false } = step;
+      state.pending = { reply, isWrapUp, isRedacted, results: new Map(), begun: new Map() };
+      state.beforeExchange = undefined;
       break;
+    }
     case 'effect':
-      pending?.begun.add(step.call);
+      pending?.begun.set(step.call, undefined);
+      break;
+    case 'ran':
+      pending?.begun.set(step.call, step);
+      break;
+    case 'rewound':
+      Object.assign(state, state.beforeExchange, { beforeExchange: undefined });
+      for (const call of step.calls) state.pending?.results.delete(call);
       break;
     case 'result': {
       const callId = callsOf(pending?.reply.parts ?? [])[step.call]?.id ?? '';
@@ -93,6 +111,7 @@ function take(state: Recollection, step: Step): void {
     }
     case 'exchange': {
       const results = [...(pending?.results ?? [])].sort(([a], [b]) => a - b).map(([, result]) => result);
+      state.beforeExchange ??= { context, pending };
       state.context = withExchange(context, pending?.reply, results, step.notes);
       state.pending = undefined;
       break;

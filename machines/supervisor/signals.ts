@@ -93,6 +93,7 @@ export type Effect<J extends Job> =
   | { type: 'set-alarm'; agent: string; at: number }
   | { type: 'stop'; agent: string; ending: Ending }
   | { type: 'kill'; agent: string }
-  | { type: 'settled'; agent: string; ending: Ending; workMs: number; queuedMs: number };
+  /** `isCutByCap` means that a cap of the run's, and no limit of its own, ended its last reply early. */
+  | { type: 'settled'; agent: string; ending: Ending; workMs: number; queuedMs: number; isCutByCap?: boolean };
 
 export type Refusal = 'depth' | 'agents' | 'stopping';

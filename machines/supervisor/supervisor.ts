@@ -252,7 +252,8 @@ export class Supervisor<J extends Job> {
     this.#agents.delete(key);
     agent.standing.ended(ending);
     const [workMs, queuedMs] = [agent.workTime.read(this.#now), agent.queueTime.read(this.#now)];
-    this.#effects.push({ type: 'settled', agent: key, ending, workMs, queuedMs });
+    const isCutByCap = ending.status === 'exhausted' && ending.reason === agent.loweredBy;
+    this.#effects.push({ type: 'settled', agent: key, ending, workMs, queuedMs, ...(isCutByCap && { isCutByCap }) });
     if (!parent) return;
     parent.children.delete(agent);
     noteEnding(agent);

@@ -23,7 +23,9 @@ export async function mapCommand(words: string[], line: CommandLine): Promise<nu
 export function resumeCommand([id, ...rest]: string[], { options }: CommandLine): Promise<number> {
   if (id === undefined || rest.length > 0)
     throw new TroupeError('INVALID_OPTION', 'Usage: troupe resume ID [flags], where ID may be "last"');
-  const { runId, engineOptions: recorded } = openRuns().toResume(id);
+  if (options.agent) throw new TroupeError('INVALID_OPTION', 'agent cannot change within a run.', 'agent');
+  const { runId, engineOptions: recorded, completed } = openRuns().toResume(id);
+  if (completed) return printAgain(completed, options);
   if (!existsSync(recorded.cwd ?? ''))
     throw new TroupeError('UNKNOWN_RUN', `That run worked in ${recorded.cwd}, which is gone.`);
   return runToEnd(
@@ -33,15 +35,27 @@ export function resumeCommand([id, ...rest]: string[], { options }: CommandLine)
   );
 }
 
+/** The engine is only for its settings. It calls no model, so it gets the one that needs no key. */
+function printAgain(result: RunResult, options: EngineOptions): Promise<number> {
+  return withEngine({ ...options, model: 'sim' }, async (session) => {
+    if (session.engine.settings.outputFormat === 'stream-json')
+      session.write(JSON.stringify({ type: 'result', seq: 1, time: Date.now(), ...result }));
+    return conclude(session, result);
+  });
+}
+
 function runToEnd(options: EngineOptions, start: (engine: Engine) => Run, warnings: string[]): Promise<number> {
   return withEngine(options, async (session) => {
     const run = start(session.engine);
     for (const warning of warnings) session.warn(warning);
-    const result = await session.watch(run);
-    printResult(session, result);
-    for (const line of summary(result)) session.warn(line);
-    return session.exitCodeOf(result);
+    return conclude(session, await session.watch(run));
   });
+}
+
+function conclude(session: Session, result: RunResult): number {
+  printResult(session, result);
+  for (const line of summary(result)) session.warn(line);
+  return session.exitCodeOf(result);
 }
 
 function printResult({ engine, write }: Session, result: RunResult): void {

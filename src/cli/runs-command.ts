@@ -19,7 +19,8 @@ const SHORT_ID = 8;
 
 export function runsCommand([action = 'list', ...ids]: string[], line: CommandLine): number {
   if (action === 'prune') return prune(ids, line);
-  if (action !== 'list' || ids.length > 0) throw usage('runs [list | prune [ID...]]');
+  if (action !== 'list' || ids.length > 0 || line.extras.all || line.extras.olderThanMs)
+    throw usage('runs [list | prune [ID...] [--all] [--older-than TIME]]');
   const runs = openRuns().list();
   const rows = runs.map(({ runId, status, startedAt, agents, usage, durationMs, title, simulated }) => [
     process.stdout.isTTY ? runId.slice(0, SHORT_ID) : runId,
@@ -46,7 +47,8 @@ export function showCommand([id, agentId, ...rest]: string[], line: CommandLine)
 }
 
 export function statsCommand(ids: string[], line: CommandLine): number {
-  const stats = openRuns().stats(ids, (why) => process.stderr.write(`warning: ${oneLine(why)}\n`));
+  const store = openRuns();
+  const stats = store.stats(ids, (why) => process.stderr.write(`warning: ${oneLine(why)}\n`));
   const tableOf = (name: string, tokens: string, rows: Stats['agents']): string =>
     table(
       [name, 'CALLS', 'SUCCESS', 'MEAN TIME', 'TOTAL TIME', tokens],
@@ -65,17 +67,15 @@ export function statsCommand(ids: string[], line: CommandLine): number {
     tableOf('TOOL', 'RESULT TOKENS', stats.tools),
     `From ${plural(stats.runs, 'run')}.`,
   ];
-  return print(line, stats, stats.runs > 0 ? tables.join('\n\n') : 'No runs are recorded.');
+  if (stats.runs > 0) return print(line, stats, tables.join('\n\n'));
+  return print(line, stats, store.list().length > 0 ? 'No run could be read.' : 'No runs are recorded.');
 }
 
 /** Unless they are named, or `--all` is given, runs that could still be resumed stay. */
 function prune(ids: string[], line: CommandLine): number {
   const store = openRuns();
-  const { all, olderThanMs = 0 } = line.extras;
-  const isSpent = ({ status, startedAt }: RunSummary): boolean =>
-    (all ? status !== 'running' : status === 'completed') && startedAt <= Date.now() - olderThanMs;
-  const removed = ids.length > 0 ? ids : store.list().flatMap((run) => (isSpent(run) ? run.runId : []));
-  for (const id of removed) store.remove(id);
+  const { all, olderThanMs } = line.extras;
+  const removed = store.prune({ ids, all, olderThanMs });
   const kept = store.list();
   const hint =
     !all && kept.some(({ status }) => status !== 'completed' && status !== 'running')

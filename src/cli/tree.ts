@@ -85,7 +85,7 @@ function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: numb
   if (agent.startedAt === null || !showsFigures) return `${name} ${state}`;
   const turns = plural(agent.turns, 'turn').padStart(9);
   const tokens = `${formatTokens(totalTokens(agent.usage))} tok`.padStart(11);
-  return `${name} ${state}${turns}${tokens}${formatDuration((agent.endedAt ?? now) - agent.startedAt).padStart(8)}`;
+  return `${name} ${state}${turns}${tokens}${formatDuration((agent.endedAt ?? now) - agent.startedAt - agent.idleMs).padStart(8)}`;
 }
 
 function paint(text: string, colour: string): string {

@@ -157,19 +157,19 @@ export class AgentHost {
   }
 
   /** Its children work in its worktree, so they come first. */
-  async #settle({ ending, workMs, queuedMs }: AgentEffect & { type: 'settled' }): Promise<void> {
+  async #settle({ ending, workMs, queuedMs, isCutByCap }: AgentEffect & { type: 'settled' }): Promise<void> {
     const { stage, family, ownWorktree, log, run, id, assignment } = this.#seat;
     const isCutShort = ending.status !== 'completed' && assignment.parentSignal?.aborted;
     run.seats.delete(id);
     await family.allEnded();
-    const worktree = ownWorktree && (await stage.worktrees.release(ownWorktree));
+    const worktree = ownWorktree ? await stage.worktrees.release(ownWorktree) : log.dossier.lastEnded?.worktree;
     const { json, output } = (ending.status === 'completed' && this.#answers.accepted) || {};
     const times = { workMs: Math.round(workMs), queuedMs: Math.round(queuedMs) };
-    this.#onEnded(log.ended({ ending, ...times, worktree, output: json, isCutShort }, output));
+    this.#onEnded(log.ended({ ending, ...times, worktree, output: json, isCutShort, isCutByCap }, output));
   }
 
   #receive(message: AgentMessage): void {
-    const { log, mailbox, outputs, signal } = this.#seat;
+    const { log, mailbox, outputs } = this.#seat;
     switch (message.type) {
       case 'started':
         log.started(message.threadId);
@@ -191,8 +191,7 @@ export class AgentHost {
         log.toolStarted(message.call);
         break;
       case 'tool-ended':
-        // A call that a stop broke off has no result: it is made again, or reported as unknown, if the agent goes on.
-        if (signal.aborted && message.result.isError) log.toolAborted(message.result);
+        if (message.isBrokenOff) log.toolAborted(message.result);
         else log.toolEnded(message.result, message.durationMs, mailbox.readWithResult(message.result.call));
         break;
       case 'save-output':

@@ -10,7 +10,8 @@ export type Ruling = { objection?: Objection; failure?: Failure };
 
 const MAX_INVALID_ANSWERS = 3;
 const NOT_YET = 'Your last answer was not passed on. Once nothing is outstanding, give the whole of it.';
-const GO_ON = 'A limit stopped you, and the run has been resumed. Your tools are back. Go on with the task.';
+const GO_ON =
+  'A limit stopped you, and the run has been resumed. Your tools are back. Go on with the task, and end with the whole of your answer.';
 
 /** Decides whether an answer may be an agent's last. */
 export class Answers {

@@ -86,7 +86,7 @@ export class Casting {
 
   /** Throws what the parent's model should hear if it cannot have that child. */
   child(parent: Role, request: Request): Role {
-    if (parent.definition === MAP_ROOT) return this.item(request.type);
+    if (parent.definition === MAP_ROOT) return this.item(request.type, request.isolation);
     return this.#below(
       parent,
       pickAgent(this.#sources.workspace.current, parent.spec.scopes.Agent, request.type),
@@ -95,16 +95,18 @@ export class Casting {
   }
 
   /** For an item of a map. The user chose its type, so it may be one that models cannot start. */
-  item(type: string): Role {
-    const known = this.#items.get(type);
+  item(type: string, isolation?: Request['isolation']): Role {
+    const key = `${type} ${isolation}`;
+    const known = this.#items.get(key);
     if (known) return known;
     const role = this.#below(this.root, checkEnabled(this.#sources.workspace.current.require(type)), {
       type,
       description: '',
+      isolation,
     });
     const { maxTurns = role.budget.maxTurns } = this.#settings;
-    this.#items.set(type, { ...role, budget: { ...role.budget, maxTurns } });
-    return this.item(type);
+    this.#items.set(key, { ...role, budget: { ...role.budget, maxTurns } });
+    return this.item(type, isolation);
   }
 
   #below(parent: Role, named: AgentDefinition, request: Request): Role {

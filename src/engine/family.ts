@@ -8,6 +8,7 @@ import { type Assignment, jobOf, refusalAdvice, revivalOf } from './delegation.t
 import { reportText } from './reports.ts';
 import { schemaCheck } from './result-schema.ts';
 import type { AgentResult } from './results.ts';
+import { roleToGoOn } from './revival.ts';
 import type { Role } from './role.ts';
 import type { Seat } from './seat.ts';
 
@@ -104,8 +105,8 @@ export class Family {
     return lives.length > 0 ? Promise.all(lives) : undefined;
   }
 
-  #roleOf({ errand }: Dossier): Role {
-    return this.#seat.run.casting.child(this.#seat.role, errand as NonNullable<typeof errand>);
+  #roleOf(child: Dossier): Role {
+    return roleToGoOn(child, this.#seat.role, this.#seat.run.casting);
   }
 
   /** Resolves when the supervisor has accepted or refused the child. */

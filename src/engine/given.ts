@@ -7,11 +7,13 @@ import { messageOf } from '../../machines/text.ts';
 import { MAIN_AGENT, MAP_ROOT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { parseTable, readText } from '../definitions/formats.ts';
+import { combine } from '../definitions/settings-files.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { TroupeError } from '../errors.ts';
 import type { Chronicle } from '../journal/chronicle.ts';
 import type { Given } from '../journal/entries.ts';
 import { type EngineOptions, type RunSettings, runSettingsIn } from '../options.ts';
+import { checkSameDefinition } from './revival.ts';
 
 /** Never the environment, providers, hooks or servers, which can hold credentials. */
 const RECORDED = [
@@ -25,6 +27,8 @@ const RECORDED = [
   'pluginDirs',
   'models',
 ] as const;
+/** Without these, a run would go on with fewer guards or fewer tools than it had. */
+const NEEDED_AGAIN = ['hooks', 'mcpServers', 'tools'] as const;
 
 export function givenOf(options: EngineOptions, settings: RunSettings, workspace: Workspace): Given {
   const { agents = {}, policy, trust } = options;
@@ -39,12 +43,24 @@ export function givenOf(options: EngineOptions, settings: RunSettings, workspace
     ...(trust && { trust: workspace.trust.granted }),
     agents: Object.fromEntries(Object.entries(agents).filter(([name]) => !withheld.includes(name))),
   };
-  return { settings: runSettingsIn(settings), engine, withheld };
+  const withheldOptions = NEEDED_AGAIN.filter((name) => Object.keys(options[name] ?? {}).length > 0);
+  return { settings: runSettingsIn(settings), engine, withheld, withheldOptions };
+}
+
+/** What is given `now` replaces what was given `before`. Bans are the exception: a resume lifts none. */
+export function overriding(before: RunSettings, now: RunSettings[]): RunSettings {
+  const isReplaced = (rules: (settings: RunSettings) => unknown): boolean => now.some(rules);
+  const kept = {
+    ...before,
+    ...(isReplaced(({ allowedTools }) => allowedTools) && { allowedTools: [] }),
+    ...(isReplaced(({ permissions }) => permissions?.allow) && { permissions: { ...before.permissions, allow: [] } }),
+  };
+  return now.reduce<RunSettings>((all, next) => combine(all, next), kept);
 }
 
 /** The root's definition. Throws if this engine is not one in which the run can go on. */
 export function rootToResume(
-  { header, root, plan, given }: Chronicle,
+  { header, root, plan, given, agents }: Chronicle,
   workspace: Workspace,
   options: EngineOptions,
 ): AgentDefinition {
@@ -56,12 +72,20 @@ export function rootToResume(
     const message = `agents must give "${missing.join('", "')}" again. A definition that can hold credentials is not journalled.`;
     throw new TroupeError('INVALID_OPTION', message, 'agents');
   }
+  const absent = NEEDED_AGAIN.find((name) => given.withheldOptions.includes(name) && !options[name]);
+  if (absent) {
+    const message = `${absent} must be given again, by the program that started this run: that option is not journalled.`;
+    throw new TroupeError('INVALID_OPTION', message, absent);
+  }
   if (plan?.hasFollowUps) {
     const advice = 'If it is a review, run troupe review again: that pays only for what is left.';
     throw new TroupeError('INVALID_TASK', `Only the program that started this run can go on with it. ${advice}`);
   }
   if (plan) return MAP_ROOT;
-  return root === undefined ? MAIN_AGENT : workspace.require(root);
+  if (root === undefined) return MAIN_AGENT;
+  const [definition, earlier] = [workspace.require(root), agents.get('1')];
+  if (earlier) checkSameDefinition(earlier, definition);
+  return earlier?.opening?.worktree ? { ...definition, isolation: 'worktree' } : definition;
 }
 
 /** From a zod schema, a JSON Schema, its text, or the path of its file. */
@@ -74,7 +98,11 @@ export function jsonSchemaOf(
   if (given === undefined || isJsonObject(given)) return given;
   const isInline = given.trimStart().startsWith('{');
   try {
-    return isInline ? JSON.parse(given) : parseTable(readText(resolve(cwd, given)), given);
+    if (isInline) return JSON.parse(given);
+    const schema = parseTable(readText(resolve(cwd, given)), given);
+    // Any answer would fit it.
+    if (Object.keys(schema).length === 0) throw new Error('It is empty.');
+    return schema;
   } catch (error) {
     const message = `jsonSchema ${isInline ? 'is not valid JSON' : `${given} cannot be read`}: ${messageOf(error)}`;
     throw new TroupeError('INVALID_OPTION', message, 'jsonSchema');

@@ -86,6 +86,8 @@ export interface RunSummary {
   status: Ending['status'] | 'running' | 'interrupted' | 'unreadable';
   /** In milliseconds since 1970. */
   startedAt: number;
+  /** When its journal was last written. */
+  activeAt: number;
   cwd: string;
   /** The start of the task; or why the journal cannot be read. */
   title: string;
@@ -103,6 +105,8 @@ export interface AgentSnapshot extends AgentFacts {
   /** In milliseconds since 1970. */
   startedAt: number | null;
   endedAt: number | null;
+  /** Of the time since it started, how much lay between an ending, or its process's death, and its going on. */
+  idleMs: number;
 }
 
 /** Frozen. An agent that has not changed is the same object as in the snapshot before. */

@@ -119,15 +119,16 @@ export class RunLog {
       maxTurns: budget.maxTurns,
       usage: { ...NO_USAGE, costUsd: model.price ? 0 : null },
     };
-    if (!past) this.record({ type: 'accepted', agent: id, facts, task, errand });
+    if (!past)
+      this.record({ type: 'accepted', agent: id, facts, isBuiltIn: definition.source === 'built-in', task, errand });
     const dossier = this.chronicle.agents.get(id) as Dossier;
     dossier.facts.model = model.name;
     return new AgentLog(dossier, this, this.#stage.gateway.secrets);
   }
 
-  snapshotOf({ facts, result, startedAt, endedAt }: Dossier): AgentSnapshot {
+  snapshotOf({ facts, result, lifetime: { startedAt, endedAt, idleMs } }: Dossier): AgentSnapshot {
     const state = result?.status ?? this.seats.get(facts.id)?.log.state ?? 'queued';
-    return { ...facts, usage: { ...facts.usage }, state, startedAt, endedAt };
+    return { ...facts, usage: { ...facts.usage }, state, startedAt, endedAt, idleMs };
   }
 
   /** Built on demand, so that a step of the run costs the same however many agents there are. */

@@ -210,11 +210,12 @@ export class Seat {
     const { site } = role.workspace;
     if (role.isolates) {
       const earlier = log.dossier.opening?.worktree;
-      const name = `${run.id.slice(0, 8)}-${id}`;
+      const [name, parentCwd] = [`${run.id.slice(0, 8)}-${id}`, this.worktrees.at(-1)?.cwd ?? site.cwd];
       const own = await (earlier
-        ? stage.worktrees.reopen(earlier)
-        : stage.worktrees.create(this.worktrees.at(-1)?.cwd ?? site.cwd, name));
+        ? stage.worktrees.reopen(earlier, parentCwd)
+        : stage.worktrees.create(parentCwd, name));
       this.worktrees = [...this.worktrees, own];
+      if (own !== earlier) this.#noteNewWorktree(own);
       if (own.missesChanges) run.warn('A worktree starts from the last commit, so uncommitted changes are not in it.');
     }
     const worktree = this.worktrees.at(-1);
@@ -223,6 +224,20 @@ export class Seat {
     this.spec = { ...this.spec, cwd: worktree.cwd, worktree: { root: worktree.root, mainRoot: site.root, ancestors } };
     const missing = worktree.missesChanges ? " Your parent's uncommitted changes are not in it." : '';
     this.#additions.push(`You work in ${worktree.cwd}, a git worktree on the branch ${worktree.branch}.${missing}`);
+  }
+
+  /** An agent that goes on remembers files that may not be there any more. */
+  #noteNewWorktree(worktree: Worktree): void {
+    const { run, log, id } = this;
+    const { opening, lastEnded, entries } = log.dossier;
+    if (!opening) return;
+    log.record({ type: 'opened', addition: opening.addition, worktree });
+    const wasUntouched = lastEnded && !lastEnded.worktree;
+    if (wasUntouched && opening.worktree?.base === worktree.base) return;
+    const source = "from its branch if that was left, and else from the parent's current commit";
+    const text = `You work in ${worktree.cwd}, a git worktree that was made anew, ${source}. Check that your earlier changes are there.`;
+    run.post(log.dossier, { id: `worktree/${entries}`, text });
+    if (!wasUntouched) run.warn(`The worktree of ${id} was gone. It was made anew, ${source}.`);
   }
 
   #createHooks(): AgentHooks {

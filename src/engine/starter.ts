@@ -17,11 +17,12 @@ import {
   type Settings,
 } from '../options.ts';
 import { Casting } from './casting.ts';
-import { givenOf, jsonSchemaOf, rootToResume } from './given.ts';
+import { givenOf, jsonSchemaOf, overriding, rootToResume } from './given.ts';
 import { checkItems, checkPlan } from './items.ts';
 import { openingOf } from './opening.ts';
 import { earlierRecords, newRecords } from './records.ts';
 import { schemaCheck, zodCheck } from './result-schema.ts';
+import { planRevival } from './revival.ts';
 import { RunLog, type RunTerms } from './run.ts';
 import type { Stage } from './stage.ts';
 
@@ -87,16 +88,25 @@ export class Starter {
   resume(id: string, own: RunOptions): RunLog {
     if (!this.#journalDir)
       throw new TroupeError('INVALID_OPTION', 'journalDir must be set to resume a run.', 'journalDir');
+    if (own.agent) throw new TroupeError('INVALID_OPTION', 'agent cannot change within a run.', 'agent');
     const workspace = this.#stage.workspace.refresh();
     const folder = findRun(this.#journalDir, id, workspace.site.cwd);
-    const [records, { terms, given }] = earlierRecords(folder, this.#journalOptions, (chronicle) => {
+    const [records, { terms, given, retries }] = earlierRecords(folder, this.#journalOptions, (chronicle) => {
       const found = this.#termsOf(rootToResume(chronicle, workspace, this.#options), chronicle.given.settings, own);
-      if (chronicle.plan) checkPlan(chronicle.plan, found.terms.casting);
-      if (found.terms.casting.root.model.simulated === chronicle.header.simulated) return found;
-      throw new TroupeError('INVALID_OPTION', 'model cannot change between sim and a real one within a run.', 'model');
+      const [{ casting }, root] = [found.terms, chronicle.agents.get('1')];
+      if (chronicle.plan) checkPlan(chronicle.plan, casting);
+      if (casting.root.model.simulated !== chronicle.header.simulated)
+        throw new TroupeError(
+          'INVALID_OPTION',
+          'model cannot change between sim and a real one within a run.',
+          'model',
+        );
+      const goesOn = root && root.result?.status !== 'completed';
+      return { ...found, retries: goesOn ? planRevival(root, casting.root, casting) : [] };
     });
     this.#log = new RunLog(this.#stage, records, terms);
     this.#log.record({ type: 'resumed', given });
+    for (const entry of retries) this.#log.record(entry);
     return this.#log;
   }
 
@@ -107,7 +117,7 @@ export class Starter {
     { schema, ...own }: RunOptions,
   ): { terms: RunTerms; given: Given } {
     const workspace = this.#stage.workspace.current;
-    const explicit = combine(combine(before, runSettingsIn(this.#options)), own);
+    const explicit = overriding(before, [runSettingsIn(this.#options), own]);
     const settings = combine(this.#engineSettings, runSettingsIn(explicit));
     // A limit from a settings file does not lift the one in the root's definition. One that is given here does.
     if (settings.maxTurns && !explicit.maxTurns)

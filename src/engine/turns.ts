@@ -82,7 +82,7 @@ export class Turns {
   async #call(request: TurnRequest, grant: Grant): Promise<TurnOutcome> {
     const { log, run, role, signal, outputs } = this.#seat;
     const { summary, inputTokens } = request;
-    if (role.definition.remote && !this.#markRemoteTask()) return OUTCOME_UNKNOWN;
+    if (role.definition.remote && this.#wasTaskSent()) return OUTCOME_UNKNOWN;
     const { conversation, messages } = this.#conversationFor(request);
     const call: ModelCall = {
       messages,
@@ -138,12 +138,11 @@ export class Turns {
     stage.tell({ type: 'spent', agent, ...spendingOf(usage), outputTokens: usage.outputTokens, returnsTurn });
   }
 
-  /** A remote agent acts on the world, so its task is a side effect. False if it may have been sent before. */
-  #markRemoteTask(): boolean {
-    const { log, run, id } = this.#seat;
+  /** A remote agent acts on the world, so its task is a side effect. */
+  #wasTaskSent(): boolean {
+    const { run, id } = this.#seat;
     const last = run.journal.entriesOf(id).findLast(({ type }) => type === 'effect' || type === 'reply');
-    log.record({ type: 'effect', call: 0 });
-    return last?.type !== 'effect';
+    return last?.type === 'effect';
   }
 
   #conversationFor({
@@ -173,6 +172,10 @@ export class Turns {
     let hasGrant = true;
     return {
       onText: log.streamed,
+      onSideEffect: (): void => {
+        log.record({ type: 'effect', call: 0 });
+        if (!run.journal.flush()) throw new Error('its task was not sent, because the journal cannot be written');
+      },
       onRetry: (failure, delayMs): void => log.retrying(failure, delayMs),
       onWait: (tokens, isThrottled): void => {
         const usage = this.#usageOf(tokens);

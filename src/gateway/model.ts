@@ -46,6 +46,8 @@ export interface ModelCall {
 
 export interface CallObserver {
   onText(text: string): void;
+  /** A remote agent is about to get its task. It throws if that must not happen. */
+  onSideEffect?(): void;
   /** The text so far is void. */
   onRetry(failure: Failure, delayMs: number): void;
   /** The call hands back its grant, having used `tokens` of it. It is throttled unless it waits out a fault. */

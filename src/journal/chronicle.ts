@@ -15,7 +15,7 @@ export class Chronicle {
   root: string | undefined;
   /** Set for a map. Its root has the same one. */
   plan: Plan | undefined;
-  given: Given = { settings: {}, engine: {}, withheld: [] };
+  given: Given = { settings: {}, engine: {}, withheld: [], withheldOptions: [] };
   /** In the order in which they were accepted. */
   readonly agents = new Map<string, Dossier>();
   #refusedDelegations = 0;
@@ -31,6 +31,7 @@ export class Chronicle {
   apply(entry: Entry): void {
     // The time between one process and the next is not the run's.
     if (entry.type !== 'run' && entry.type !== 'resumed') this.#durationMs += Math.max(0, entry.at - this.#lastAt);
+    if (entry.type === 'resumed') this.#endLives();
     this.#lastAt = entry.at;
     if (entry.type === 'run') this.header = entry;
     if (entry.type === 'begun') [this.task, this.root] = [entry.task, entry.root];
@@ -45,7 +46,9 @@ export class Chronicle {
     if ('agent' in entry) this.agents.get(entry.agent)?.apply(entry);
   }
 
+  /** The run is taken to be over. */
   result(): RunResult {
+    this.#endLives();
     const agents = [...this.agents.values()].map(({ outcome }) => outcome);
     const [root = { status: 'cancelled', reason: 'interrupted', text: '' } as const] = agents;
     const items = this.plan && this.#itemsOf(this.plan, endingOf(root));
@@ -61,6 +64,11 @@ export class Chronicle {
       agents,
       ...(items && { items }),
     };
+  }
+
+  /** The last entry is the last sign of life of those that have no ending. */
+  #endLives(): void {
+    for (const { lifetime } of this.agents.values()) if (lifetime.endedAt === null) lifetime.end(this.#lastAt);
   }
 
   #itemsOf(plan: Plan, ending: Ending): ItemResult[] {

@@ -1,6 +1,7 @@
 import { textOf } from '../../machines/conversation.ts';
 import { type AgentFacts, type AgentResult, addUsage, type Usage } from '../engine/results.ts';
 import type { AgentEntry, AgentEntryBody, Ended, Errand } from './entries.ts';
+import { Lifetime } from './lifetime.ts';
 import { itemAt, MAP_CALL, type OwnItem, type Plan, taskOf } from './plan.ts';
 
 type Body<Type> = Extract<AgentEntryBody, { type: Type }>;
@@ -39,16 +40,19 @@ export class Dossier {
   earlierTurns = 0;
   inBackground: boolean;
   hasSavedOutputs: boolean;
-  startedAt: number | null = null;
-  endedAt: number | null = null;
+  readonly isBuiltIn: boolean;
+  readonly lifetime: Lifetime;
+  /** Until it starts again. */
+  lastEnded: Ended | undefined;
+  /** The letters that joined its context since its last reply, and the call that brought each, if one did. */
+  readonly #unanswered = new Map<string, { letter: Report | string; call: number | undefined }>();
   readonly #changedFiles = new Set<string>();
   readonly #earlierTexts: string[] = [];
   #said: string[] = [];
-  #times = { workMs: 0, queuedMs: 0 };
   #continuations = 0;
   #isCutShort = false;
 
-  constructor(id: string, { facts, errand }: Body<'accepted'>, task: string, parent: Dossier | undefined) {
+  constructor(id: string, { facts, errand, isBuiltIn }: Body<'accepted'>, task: string, parent: Dossier | undefined) {
     const origin = errand?.isFork ? parent : undefined;
     this.facts = { id, ...facts, threadId: null, turns: 0 };
     this.#task = task;
@@ -56,6 +60,8 @@ export class Dossier {
     this.item = plan && { plan, own: itemAt(plan, errand?.item?.index ?? 0) };
     this.errand = errand;
     this.parent = parent;
+    this.isBuiltIn = isBuiltIn;
+    this.lifetime = new Lifetime(parent?.lifetime);
     this.inBackground = errand?.inBackground ?? false;
     this.models = new Set(origin?.models);
     this.hasSavedOutputs = origin?.hasSavedOutputs ?? false;
@@ -89,7 +95,15 @@ export class Dossier {
 
   get outcome(): AgentResult {
     const ending = { status: 'cancelled', reason: 'interrupted' } as const;
-    return this.result ?? this.#resultOf({ ending, turns: this.facts.turns, workMs: 0, queuedMs: 0 });
+    return this.result ?? this.#resultOf({ ending, turns: this.facts.turns });
+  }
+
+  /** Undefined once its model has replied to the child's report. Until then, the call that brought it, if one did. */
+  unansweredReportOf(child: Dossier): { call: number | undefined } | undefined {
+    if (this.unreadReports.has(child.reportId)) return { call: undefined };
+    if (!child.item || child.#continuations > 0) return this.#unanswered.get(child.reportId);
+    const [turn, call] = (child.errand?.item?.call ?? '').split('/').map(Number);
+    return turn === this.replies ? { call } : undefined;
   }
 
   /** Parents first. */
@@ -105,12 +119,14 @@ export class Dossier {
         break;
       case 'started':
         this.facts.threadId = entry.threadId;
-        this.startedAt ??= entry.at;
+        this.lifetime.start(entry.at);
+        this.lastEnded = undefined;
         break;
       case 'reply':
         this.facts.turns = ++this.replies;
         this.facts.model = entry.model;
         this.models.add(entry.model);
+        if (this.#unanswered.size > 0) this.#unanswered.clear();
         this.#spend(entry.usage, textOf(entry.reply.parts));
         break;
       case 'spent':
@@ -118,7 +134,10 @@ export class Dossier {
         break;
       case 'result':
       case 'exchange':
-        for (const id of entry.read ?? []) if (!this.unreadReports.delete(id)) this.unreadMessages.delete(id);
+        for (const id of entry.read ?? []) this.#read(id, entry.type === 'result' ? entry.call : undefined);
+        break;
+      case 'rewound':
+        this.#rewind(entry);
         break;
       case 'planned':
         this.plans.set(entry.call, { ...entry.plan, items: [...entry.plan.items] });
@@ -140,17 +159,44 @@ export class Dossier {
         this.#end(entry, entry.at);
         break;
       case 'continued':
-        this.#continue(entry);
+        this.#continue(entry, entry.at);
         break;
       case 'revived':
-        this.#reopen(entry.maxTurns);
+        this.#reopen(entry.maxTurns, entry.at);
         break;
       case 'accepted':
+        this.lifetime.open(entry.at);
+        break;
       case 'effect':
+      case 'ran':
       case 'cut':
       case 'compacted':
       case 'refused':
         break;
+    }
+  }
+
+  #read(id: string, call: number | undefined): void {
+    const letter = this.unreadReports.get(id) ?? this.unreadMessages.get(id);
+    if (letter !== undefined) this.#unanswered.set(id, { letter, call });
+    if (!this.unreadReports.delete(id)) this.unreadMessages.delete(id);
+  }
+
+  /** What came as mail leaves its context, and so has to be read again. */
+  #rewind({ children }: Body<'rewound'>): void {
+    const later = [...this.unreadMessages];
+    for (const [id, { letter, call }] of this.#unanswered) {
+      if (call !== undefined) continue;
+      this.#unanswered.delete(id);
+      if (typeof letter === 'string') this.unreadMessages.set(id, letter);
+      else this.unreadReports.set(id, letter);
+    }
+    for (const [id, text] of later) if (this.unreadMessages.delete(id)) this.unreadMessages.set(id, text);
+    const retried = new Set(children);
+    for (const child of this.children.filter(({ facts }) => retried.has(facts.id))) {
+      this.unreadReports.delete(child.reportId);
+      this.#unanswered.delete(child.reportId);
+      child.#isCutShort = true;
     }
   }
 
@@ -161,10 +207,10 @@ export class Dossier {
   }
 
   #end(ended: Ended, at: number): void {
+    this.lifetime.end(at, ended);
+    this.lastEnded = ended;
     this.result = this.#resultOf(ended);
     this.facts.turns = ended.turns;
-    this.#times = { workMs: this.result.workMs, queuedMs: this.result.queuedMs };
-    this.endedAt = at;
     this.#isCutShort = ended.isCutShort ?? false;
     if (!this.#isCutShort) this.#report();
     if (ended.ending.status === 'completed') this.#said = [];
@@ -179,7 +225,7 @@ export class Dossier {
   }
 
   /** It may be told to do something else, so the children that stopped with it stay stopped. It hears what they had. */
-  #continue({ maxTurns, inBackground, call }: Body<'continued'>): void {
+  #continue({ maxTurns, inBackground, call }: Body<'continued'>, at: number): void {
     for (const child of this.children) if (child.isUnfinished) child.#report();
     if (this.outcome.text) this.#earlierTexts.push(this.outcome.text);
     this.#continuations++;
@@ -187,17 +233,17 @@ export class Dossier {
     this.inBackground = inBackground;
     this.#said = [];
     if (call) this.parent?.byCall.set(call, this);
-    this.#reopen(maxTurns);
+    this.#reopen(maxTurns, at);
   }
 
-  #reopen(maxTurns: number): void {
+  #reopen(maxTurns: number, at: number): void {
     this.facts.maxTurns = maxTurns;
     this.facts.turns = this.replies;
     this.result = undefined;
-    this.endedAt = null;
+    this.lifetime.open(at);
   }
 
-  #resultOf({ ending, turns, workMs, queuedMs, output, worktree }: Ended): AgentResult {
+  #resultOf({ ending, turns, output, worktree }: Omit<Ended, 'workMs' | 'queuedMs'>): AgentResult {
     const said = ending.status === 'completed' ? this.#said.slice(-1) : this.#said;
     return {
       ...this.facts,
@@ -209,8 +255,8 @@ export class Dossier {
       ...(output !== undefined && { output }),
       ...(worktree && { worktree }),
       changedFiles: [...this.#changedFiles],
-      workMs: this.#times.workMs + workMs,
-      queuedMs: this.#times.queuedMs + queuedMs,
+      workMs: this.lifetime.workMs,
+      queuedMs: this.lifetime.queuedMs,
     };
   }
 }

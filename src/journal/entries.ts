@@ -26,6 +26,8 @@ export interface Given {
   engine: WorkspaceOptions;
   /** The agents that were given as options, and are left out because they may hold credentials. */
   withheld: string[];
+  /** The other options that were left out, and that a run must not quietly go on without. */
+  withheldOptions: string[];
 }
 
 /** Why a subagent exists. */
@@ -57,14 +59,22 @@ export interface Ended {
   worktree?: KeptWorktree;
   /** It ended only because its parent did, so it goes on when its parent does. */
   isCutShort?: boolean;
+  /** A cap of the run's ended its last reply early. */
+  isCutByCap?: boolean;
 }
 
 type StepOf<Type> = Extract<Step, { type: Type }>;
 
 export type AgentEntryBody =
   /** The root's task is the run's. An agent without an errand is the root or one of the engine's helpers. */
-  | { type: 'accepted'; facts: Omit<AgentFacts, 'id' | 'threadId' | 'turns'>; task?: string; errand?: Errand }
-  /** `addition` follows the task. */
+  | {
+      type: 'accepted';
+      facts: Omit<AgentFacts, 'id' | 'threadId' | 'turns'>;
+      isBuiltIn: boolean;
+      task?: string;
+      errand?: Errand;
+    }
+  /** `addition` follows the task. It comes again if the agent gets a new worktree. */
   | { type: 'opened'; addition: string; worktree?: Worktree }
   | { type: 'started'; threadId: number }
   | (StepOf<'reply'> & { model: string; usage: Usage })
@@ -73,7 +83,9 @@ export type AgentEntryBody =
   /** `read` names the letters that have reached the model with it. */
   | (StepOf<'result'> & { tool: string; durationMs: number; read?: string[] })
   | (StepOf<'exchange'> & { read?: string[] })
-  | StepOf<'effect' | 'cut' | 'compacted'>
+  | StepOf<'effect' | 'ran' | 'cut' | 'compacted'>
+  /** These `children` get another try, so it has not heard from them after all. */
+  | (StepOf<'rewound'> & { children: string[] })
   | { type: 'planned'; call: string; plan: Plan }
   /** They join the plan of that call. */
   | { type: 'items'; call: string; items: Item[] }
@@ -103,6 +115,8 @@ export type Entry = (RunEntry | AgentEntry) & { at: number };
 const STEPS = new Set<string>([
   'reply',
   'effect',
+  'ran',
+  'rewound',
   'result',
   'exchange',
   'cut',

@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Entry } from './entries.ts';
 import type { Journal } from './journal.ts';
@@ -6,6 +6,8 @@ import { decodeLines, encodeLine } from './lines.ts';
 import { lockRun } from './lock.ts';
 
 export const JOURNAL_FILE = 'journal.jsonl';
+/** Says that the journal stops short because it could not be written. It is empty, so a full disk mostly takes it. */
+export const FAULT_FILE = 'unwritable';
 
 export interface JournalOptions {
   redact(text: string): string;
@@ -16,6 +18,7 @@ export interface JournalOptions {
 /** A run's journal on disk. It keeps only where each agent's lines are, so a finished agent's history leaves memory. */
 export class FileJournal implements Journal {
   readonly path: string;
+  readonly #faultPath: string;
   readonly #options: JournalOptions;
   readonly #unlock: () => void;
   /** By agent: each line's start, and then its end. */
@@ -30,6 +33,7 @@ export class FileJournal implements Journal {
   constructor(folder: string, options: JournalOptions) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.path = join(folder, JOURNAL_FILE);
+    this.#faultPath = join(folder, FAULT_FILE);
     this.#options = options;
     this.#unlock = lockRun(folder);
   }
@@ -47,6 +51,7 @@ export class FileJournal implements Journal {
   open(): void {
     this.#file = openSync(this.path, 'a+', 0o600);
     if (this.#size === 0) return;
+    rmSync(this.#faultPath, { force: true });
     ftruncateSync(this.#file, this.#size - 1);
     writeFileSync(this.#file, '\n');
   }
@@ -54,7 +59,10 @@ export class FileJournal implements Journal {
   /** Entries go out together, once the work at hand is done. */
   append(entry: Entry): void {
     if (this.#hasFailed) return;
-    const { bytes, checksum } = encodeLine(this.#options.redact(JSON.stringify(entry)), this.#checksum);
+    const json = JSON.stringify(entry);
+    const hidden = this.#options.redact(json);
+    const line = hidden === json ? json : `${hidden.slice(0, -1)},"isRedacted":true}`;
+    const { bytes, checksum } = encodeLine(line, this.#checksum);
     this.#checksum = checksum;
     this.#index(entry, this.#size, this.#size + bytes.length - 1);
     if (this.#waiting.push(bytes) === 1) setImmediate(() => this.flush());
@@ -86,6 +94,11 @@ export class FileJournal implements Journal {
     this.flush();
     if (this.#file !== undefined) closeSync(this.#file);
     this.#file = undefined;
+    try {
+      if (this.#hasFailed) writeFileSync(this.#faultPath, '', { mode: 0o600 });
+    } catch {
+      // The run is then listed as interrupted.
+    }
     this.#unlock();
   }
 

@@ -25,7 +25,7 @@ export function encodeLine(json: string, previous: number): { bytes: Buffer; che
   return { bytes, checksum };
 }
 
-/** Drops a torn last line. Throws a `TroupeError` at any other damage, and at a newer format. */
+/** Drops a torn last line, which is one without its line feed. Throws a `TroupeError` at any other damage, and at a newer format. */
 export function* decodeLines(bytes: Buffer, path: string): Generator<Line, void> {
   let checksum = 0;
   for (let start = 0, number = 1; start < bytes.length || number === 1; number++) {
@@ -33,7 +33,7 @@ export function* decodeLines(bytes: Buffer, path: string): Generator<Line, void>
     const end = found === -1 ? bytes.length : found;
     const entry = parseJson(bytes.toString('utf8', start, end));
     if (number === 1) checkVersion(entry, path);
-    if (entry === undefined && end >= bytes.length - 1 && number > 1) return;
+    if (entry === undefined && found === -1 && number > 1) return;
     checksum = crc32(bytes.subarray(start, Math.max(start, end - BLANK_TAIL.length)), checksum);
     if (!isJsonObject(entry) || entry.crc !== hex(checksum)) throw damaged(path, number);
     yield { entry: entry as unknown as Entry, start, end, checksum };

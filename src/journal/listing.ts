@@ -6,7 +6,7 @@ import type { RunSummary } from '../engine/results.ts';
 import { TroupeError } from '../errors.ts';
 import { parseJson } from '../gateway/wire.ts';
 import type { Entry, Header } from './entries.ts';
-import { JOURNAL_FILE } from './file-journal.ts';
+import { FAULT_FILE, JOURNAL_FILE } from './file-journal.ts';
 import { decodeLines, type Line } from './lines.ts';
 import { isLocked } from './lock.ts';
 
@@ -21,10 +21,15 @@ export function listRuns(dir: string): RunSummary[] {
     .sort((a, b) => b.startedAt - a.startedAt);
 }
 
-/** The folder of a run. `last` is the newest run in `cwd`, or failing that, the newest of all. */
-export function findRun(dir: string, id: string, cwd: string): string {
+/** The folder of a run. `last` is the newest run in `cwd`; failing that, for one who only reads, the newest of all. */
+export function findRun(dir: string, id: string, cwd: string, onlyReads = false): string {
   const runs = id === 'last' ? listRuns(dir) : [];
-  const last = runs.find((run) => run.cwd === cwd || run.cwd === '') ?? runs[0];
+  const last = runs.find((run) => run.cwd === cwd || run.cwd === '') ?? (onlyReads ? runs[0] : undefined);
+  if (!last && runs.length > 0)
+    throw new TroupeError(
+      'UNKNOWN_RUN',
+      `There is no run in ${cwd}. Name one of another folder by its id. See: troupe runs`,
+    );
   const [found, another] = last ? [last.runId] : idsIn(dir).filter((each) => id && each.startsWith(id.toLowerCase()));
   if (found && !another) return join(dir, found);
   const fault = another ? `More than one run's id starts with "${id}".` : `There is no run "${id}" in ${dir}.`;
@@ -34,12 +39,12 @@ export function findRun(dir: string, id: string, cwd: string): string {
 export function summaryOf(folder: string): RunSummary {
   const [runId, path] = [basename(folder), join(folder, JOURNAL_FILE)];
   const { size, mtimeMs } = statSync(path);
-  const unknown = { runId, agents: null, usage: null, durationMs: null };
+  const unknown = { runId, activeAt: Math.floor(mtimeMs), agents: null, usage: null, durationMs: null };
   try {
-    const { entry } = decodeLines(readAt(path, 0), path).next().value as Line;
-    const { at: startedAt, cwd, title, simulated } = entry as Header & { at: number };
+    const { at: startedAt, cwd, title, simulated } = headerOf(path);
     const facts = { ...unknown, startedAt, cwd, title, simulated };
     if (isLocked(folder)) return { ...facts, status: 'running' };
+    if (existsSync(join(folder, FAULT_FILE))) return { ...facts, status: 'failed' };
     const lastLine = readAt(path, Math.max(0, size - EDGE_BYTES))
       .toString()
       .trimEnd()
@@ -58,6 +63,20 @@ export function summaryOf(folder: string): RunSummary {
       simulated: false,
     };
   }
+}
+
+/** The refusal of a journal that only a later version can judge. */
+export function newerFormatIn(folder: string): TroupeError | undefined {
+  try {
+    headerOf(join(folder, JOURNAL_FILE));
+  } catch (error) {
+    if (error instanceof TroupeError && error.code === 'NEWER_JOURNAL') return error;
+  }
+  return undefined;
+}
+
+function headerOf(path: string): Header & { at: number } {
+  return (decodeLines(readAt(path, 0), path).next().value as Line).entry as Header & { at: number };
 }
 
 /** A journal is empty only until its first write, and holds nothing to show or resume. */

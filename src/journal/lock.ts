@@ -8,8 +8,7 @@ const NOBODY = 'released';
 
 /** Returns the function that lets the run go. A link is made whole or not at all, so its target holds the owner. */
 export function lockRun(folder: string): () => void {
-  const { number, owner } = newestLock(folder);
-  if (owner !== undefined) throw inUse(folder, `process ${owner}`);
+  const number = checkUnlocked(folder);
   try {
     symlinkSync(identityOf(process.pid) ?? '', join(folder, `lock.${number + 1}`));
   } catch (error) {
@@ -22,6 +21,13 @@ export function lockRun(folder: string): () => void {
       // On a full disk, the lock lasts until this process ends.
     }
   };
+}
+
+/** Returns the number of the newest lock. */
+export function checkUnlocked(folder: string): number {
+  const { number, owner } = newestLock(folder);
+  if (owner !== undefined) throw inUse(folder, `process ${owner}`);
+  return number;
 }
 
 export function isLocked(folder: string): boolean {

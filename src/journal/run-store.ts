@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { messageOf } from '../../machines/text.ts';
 import { Site } from '../definitions/site.ts';
@@ -7,10 +7,10 @@ import { TroupeError } from '../errors.ts';
 import type { EngineOptions } from '../options.ts';
 import { Chronicle } from './chronicle.ts';
 import type { Entry } from './entries.ts';
-import { JOURNAL_FILE } from './file-journal.ts';
+import { FAULT_FILE, JOURNAL_FILE } from './file-journal.ts';
 import { damaged, decodeLines } from './lines.ts';
-import { findRun, listRuns, summaryOf } from './listing.ts';
-import { lockRun } from './lock.ts';
+import { findRun, listRuns, newerFormatIn, summaryOf } from './listing.ts';
+import { checkUnlocked, lockRun } from './lock.ts';
 import { type Stats, statsOf } from './stats.ts';
 import { type Passage, transcriptOf } from './transcript.ts';
 
@@ -22,19 +22,30 @@ export interface RecordedRun {
   agent(id: string): { agent: AgentResult; transcript: Passage[] };
 }
 
+export interface PruneChoice {
+  /** If one is unknown, running or of a newer format, none is removed. */
+  ids?: string[];
+  /** Unfinished and damaged runs too. */
+  all?: boolean;
+  /** Spares the runs that were active within this time. */
+  olderThanMs?: number;
+}
+
 /** The recorded runs in one folder. An id may be a run's own, the start of it, or `last`. */
 export interface RunStore {
   readonly journalDir: string;
   /** Newest first. */
   list(): RunSummary[];
   get(id: string): RecordedRun;
-  /** What `createEngine` was given for the run, less anything that a journal may not hold. */
-  toResume(id: string): { runId: string; engineOptions: EngineOptions };
+  /** What `createEngine` was given for the run, less anything that a journal may not hold; and its result, if it has completed. */
+  toResume(id: string): { runId: string; engineOptions: EngineOptions; completed: RunResult | undefined };
   /** Over these runs, or over all. `onSkipped` hears of those among all that cannot be read. */
   stats(ids?: string[], onSkipped?: (why: string) => void): Stats;
-  /** Deletes a run's journal and saved outputs. It throws if the run is running. */
-  remove(id: string): void;
+  /** Deletes the journals and saved outputs of these runs, or else of the completed ones, and returns their ids. */
+  prune(choice?: PruneChoice): string[];
 }
+
+const UNWRITABLE = { status: 'failed', reason: 'journal', error: 'Its journal could not be written.' } as const;
 
 /** By default, the runs that the command has recorded. */
 export function openRuns(options: Pick<EngineOptions, 'journalDir' | 'cwd' | 'env'> = {}): RunStore {
@@ -43,6 +54,7 @@ export function openRuns(options: Pick<EngineOptions, 'journalDir' | 'cwd' | 'en
     options.journalDir ?? join(new Site(cwd, options.env ?? process.env, false).troupeHome, 'runs'),
   );
   const folderOf = (id: string): string => findRun(journalDir, id, cwd);
+  const folderToRead = (id: string): string => findRun(journalDir, id, cwd, true);
 
   function* readable(onSkipped?: (why: string) => void): Generator<Entry[], void> {
     for (const { runId } of listRuns(journalDir)) {
@@ -57,25 +69,42 @@ export function openRuns(options: Pick<EngineOptions, 'journalDir' | 'cwd' | 'en
   return {
     journalDir,
     list: () => listRuns(journalDir),
-    get: (id) => recordedRun(folderOf(id)),
+    get: (id) => recordedRun(folderToRead(id)),
     toResume(id): ReturnType<RunStore['toResume']> {
       const folder = folderOf(id);
-      const { header, given } = Chronicle.of(entriesIn(folder));
+      const chronicle = Chronicle.of(entriesIn(folder));
+      const { header, given } = chronicle;
       return {
         runId: basename(folder),
         engineOptions: { ...given.engine, model: given.settings.model, cwd: header.cwd, journalDir },
+        completed: summaryOf(folder).status === 'completed' ? chronicle.result() : undefined,
       };
     },
     stats: (ids = [], onSkipped) =>
       statsOf(
-        ids.length > 0 ? [...new Set(ids.map(folderOf))].map((folder) => entriesIn(folder)) : readable(onSkipped),
+        ids.length > 0 ? [...new Set(ids.map(folderToRead))].map((folder) => entriesIn(folder)) : readable(onSkipped),
       ),
-    remove(id): void {
-      const folder = folderOf(id);
-      lockRun(folder);
-      rmSync(folder, { recursive: true });
+    prune({ ids = [], all = false, olderThanMs = 0 } = {}): string[] {
+      const named = [...new Set(ids.map(folderOf))].map(checkRemovable).map(summaryOf);
+      const isSpent = ({ runId, status }: RunSummary): boolean =>
+        all ? status !== 'running' && !newerFormatIn(join(journalDir, runId)) : status === 'completed';
+      const removed = (ids.length > 0 ? named : listRuns(journalDir).filter(isSpent))
+        .filter(({ activeAt }) => activeAt <= Date.now() - olderThanMs)
+        .map(({ runId }) => runId);
+      for (const runId of removed) {
+        lockRun(join(journalDir, runId));
+        rmSync(join(journalDir, runId), { recursive: true });
+      }
+      return removed;
     },
   };
+}
+
+function checkRemovable(folder: string): string {
+  const refusal = newerFormatIn(folder);
+  if (refusal) throw refusal;
+  checkUnlocked(folder);
+  return folder;
 }
 
 function recordedRun(folder: string): RecordedRun {
@@ -85,7 +114,7 @@ function recordedRun(folder: string): RecordedRun {
   return {
     summary: summaryOf(folder),
     task,
-    result: chronicle.result(),
+    result: existsSync(join(folder, FAULT_FILE)) ? { ...chronicle.result(), ...UNWRITABLE } : chronicle.result(),
     agent(id): ReturnType<RecordedRun['agent']> {
       const dossier = agents.get(id);
       if (dossier) return { agent: dossier.outcome, transcript: transcriptOf(dossier, entries) };

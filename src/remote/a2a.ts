@@ -26,6 +26,8 @@ export interface Exchange {
   env: Environment;
   fetch: typeof fetch;
   signal: AbortSignal;
+  /** The server is known, and the task is about to be sent. */
+  onSending(): void;
   /** More of the answer. It is empty for any other sign of life. */
   onText(text: string): void;
 }
@@ -44,6 +46,8 @@ export async function askRemote(remote: Remote, task: string, exchange: Exchange
     // A server that does not stream would otherwise give no id to cancel by.
     configuration: { returnImmediately: true },
   });
+  signal.throwIfAborted();
+  exchange.onSending();
   try {
     for await (const { payload } of client.sendMessageStream(request, { signal })) {
       progress.take(payload);

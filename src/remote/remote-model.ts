@@ -53,6 +53,7 @@ async function exchange(
       env: gateway.keylessEnv,
       fetch: gateway.connections.fetch,
       signal,
+      onSending: () => observer.onSideEffect?.(),
       onText,
     });
     if (cutOff.signal.reason === 'too long') return replied(answer, 'output-limit');

@@ -29,6 +29,7 @@ export interface KeptWorktree {
 export const BRANCH_PREFIX = 'troupe/';
 export const IN_USE_BY = 'in use by Troupe, process ';
 const LOCK_REASON = `${IN_USE_BY}${process.pid}`;
+const ADD_FLAGS = ['--quiet', '--lock', '--reason', LOCK_REASON];
 
 /** Gives agents copies of a repository to work in. They lie outside it, so that the parent's tree stays clean. */
 export class Worktrees {
@@ -67,10 +68,19 @@ export class Worktrees {
     return { root, cwd, branch, base, gitFolder, missesChanges: status !== '' };
   }
 
-  /** For an agent that goes on. One that was removed as untouched is made again. */
-  async reopen(worktree: Worktree): Promise<Worktree> {
-    const { root, gitFolder } = worktree;
-    if (!existsSync(root)) await this.#checkOut(worktree);
+  /** For an agent that goes on. If it is gone, a new one is made: from its branch, or failing that, as a first one is. */
+  async reopen(worktree: Worktree, parentCwd: string): Promise<Worktree> {
+    const { root, gitFolder, branch } = worktree;
+    if (!existsSync(root)) {
+      // Git still lists one whose folder was simply deleted.
+      await this.#inTurn(() =>
+        this.#git(gitFolder, 'worktree', 'remove', '--force', '--force', root).catch(() => undefined),
+      );
+      if (!(await this.#git(gitFolder, 'branch', '--list', branch))) return this.create(parentCwd, basename(root));
+      await this.#inTurn(() => this.#git(gitFolder, 'worktree', 'add', ...ADD_FLAGS, root, branch));
+      mkdirSync(worktree.cwd, { recursive: true });
+      return { ...worktree };
+    }
     // A process that died has left its own lock.
     await this.#inTurn(() => this.#git(gitFolder, 'worktree', 'unlock', root).catch(() => undefined));
     await this.#inTurn(() => this.#git(gitFolder, 'worktree', 'lock', '--reason', LOCK_REASON, root));
@@ -106,7 +116,7 @@ export class Worktrees {
     const remove = (): Promise<void> =>
       this.#inTurn(() => removeWorktree(git, gitFolder, root, branch, '--force', '--force'));
     if (existsSync(root)) await remove();
-    const flags = ['--quiet', '--no-checkout', '--no-track', '--lock', '--reason', LOCK_REASON];
+    const flags = [...ADD_FLAGS, '--no-checkout', '--no-track'];
     await this.#inTurn(() => git(gitFolder, 'worktree', 'add', ...flags, '-b', branch, root, base));
     await git(root, 'reset', '--hard', '--quiet').catch(async (error) => {
       await remove();

@@ -17,6 +17,7 @@ const agent = (id, state, description = '') => ({
   state,
   turns: 2,
   usage: { inputTokens: 1000, cacheReadTokens: 200, cacheWriteTokens: 0, outputTokens: 34 },
+  idleMs: 0,
   startedAt: state === 'queued' ? null : 0,
   endedAt: state === 'completed' ? 1500 : null,
 });

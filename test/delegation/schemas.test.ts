@@ -111,8 +111,10 @@ test.each([
 test.each([
   ['{"type":', /not valid JSON/],
   ['missing.json', /missing\.json cannot be read/],
+  ['empty.json', /empty\.json cannot be read: It is empty/],
   ['{"type":"thing"}', /not a usable JSON Schema/],
 ])('--json-schema %s is refused before any call', async (schema, message) => {
-  const { stderr, exitCode } = await troupe(['run', 'x', '--model', 'sim', '--json-schema', schema]);
+  const cwd = folderWith({ 'empty.json': '\n' });
+  const { stderr, exitCode } = await troupe(['run', 'x', '--model', 'sim', '--json-schema', schema], { cwd });
   expect([stderr, exitCode]).toEqual([expect.stringMatching(message), 2]);
 });

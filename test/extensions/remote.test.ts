@@ -5,10 +5,10 @@ import { agentCardHandler, jsonRpcHandler, UserBuilder } from '@a2a-js/sdk/serve
 import express from 'express';
 import { expect, test } from 'vitest';
 import { listen } from '../support/loopback.ts';
-import { delegate, endings, playCalls, stage } from '../support/scenario.ts';
+import { delegate, endings, eventOf, folderWith, meeting, playCalls, script, stage } from '../support/scenario.ts';
 
 /** Streams its task back in two pieces. The task "hang" stops after the first, and "fail" fails. */
-async function remoteAgent({ version = '1.0', streaming = true } = {}) {
+async function remoteAgent({ version = '1.0', streaming = true, onCard = () => {} } = {}) {
   const app = express();
   const url = `http://${await listen(createServer(app))}`;
   const seen = { headers: [], methods: [], cancelled: 0 };
@@ -72,6 +72,7 @@ async function remoteAgent({ version = '1.0', streaming = true } = {}) {
     response.json({ ...about, url: `${url}/rpc`, protocolVersion: '0.3.0', preferredTransport: 'JSONRPC' }),
   );
   app.get('/bad.json', (_, response) => response.json({ name: 'x' }));
+  app.use('/.well-known', async (_, __, next) => next(await onCard()));
   app.use('/.well-known/agent-card.json', agentCardHandler({ agentCardProvider: requestHandler }));
   app.use(
     '/rpc',
@@ -146,6 +147,26 @@ test.each([
     1: 'completed',
     1.1: ending,
   });
+});
+
+test.each([
+  ['before its task was sent, it is sent', 'hello', 'completed'],
+  ['after its task was sent, it is not sent again', 'hang', 'failed: remote'],
+])('on resuming a run that was stopped %s', async (_, task, ending) => {
+  const [isFetching, isStopped] = [meeting(), meeting()];
+  const onCard = () => (task === 'hello' ? isFetching.arrive().then(() => isStopped.met) : undefined);
+  const { url, seen } = await remoteAgent({ onCard });
+  const { engine } = await stage(script({ root: [[delegate(task, 'far')]] }), {
+    agents: far({ agentCardUrl: url }),
+    journalDir: folderWith(),
+  });
+  const run = engine.run('root');
+  await (task === 'hello' ? isFetching.met : eventOf(run, { type: 'text', agentId: '1.1' }));
+  run.cancel();
+  await run.result;
+  isStopped.arrive();
+  expect(endings(await engine.resume(run.id).result)).toEqual({ 1: 'completed', 1.1: ending });
+  expect(seen.methods.filter((method) => method.startsWith('Send'))).toHaveLength(1);
 });
 
 test('an answer that comes as status messages is kept whole', async () => {

@@ -22,6 +22,7 @@ test('a torn last line is dropped, and the run goes on from the line before', as
 test.each([
   ['a changed letter', (text) => text.replace('A finding', 'A binding'), /damaged at line \d+/],
   ['a missing line', (text) => text.split('\n').toSpliced(4, 1).join('\n'), /damaged at line 5/],
+  ['a broken last line that is whole', (text) => `${text.slice(0, -5)}\n`, /damaged at line \d+/],
   ['a newer format', (text) => text.replace('"version":1', '"version":2'), /version 2.*Upgrade Troupe/],
 ])('%s is refused, and nothing changes', async (_, spoil, message) => {
   const { server, start, command, lastJournal } = await desk(small);
@@ -56,7 +57,9 @@ test('when the journal can grow no more, the run stops, prints its results, and 
   );
   expect([exitCode, stdout.includes('A finding.'), readdirSync(cwd)]).toEqual([1, true, []]);
   expect(stderr).toMatch(/failed \(journal\).*cannot be written/);
+  expect([(await json('runs')).runs[0].status, (await json('show', 'last')).reason]).toEqual(['failed', 'journal']);
   expect([(await json('resume', 'last')).status, effects()]).toEqual(['completed', ['once']]);
+  expect((await json('show', 'last')).status).toBe('completed');
 });
 
 test('only the owner can read what a run stores, and no key is in it', async () => {

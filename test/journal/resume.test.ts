@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createEngine } from '../../src/index.ts';
 import { desk } from '../support/recorded.ts';
-import { AUTHOR, repositoryWith } from '../support/repository.ts';
+import { AUTHOR, git, repositoryWith } from '../support/repository.ts';
 import {
   BUSYWORK,
   background,
@@ -136,6 +136,44 @@ test('an agent goes on in the worktree that it had', async () => {
   await running;
   const { worktree } = (await json('resume', 'last')).agents[1];
   expect(['one', 'two'].map((name) => readFileSync(join(worktree.path, name), 'utf8'))).toEqual(['x', 'x']);
+});
+
+test.each([
+  ['its definition no longer asks for one', () => {}, ['one', 'two']],
+  ['its folder was deleted', ({ path }) => rmSync(path, { recursive: true }), ['one', 'two']],
+  ['it was removed, but not its branch', ({ path }, cwd) => git(cwd, 'worktree', 'remove', path), ['one', 'two']],
+  [
+    'it was merged and pruned',
+    ({ path, branch }, cwd) => {
+      git(cwd, 'merge', branch);
+      git(cwd, 'worktree', 'remove', path);
+      git(cwd, 'branch', '-d', branch);
+    },
+    ['two'],
+  ],
+])('an agent has its work in a worktree on resume, though %s', async (why, spoil, changed) => {
+  const stalled = meeting();
+  const definition = (isolation) => JSON.stringify({ apart: { description: 'a', isolation } });
+  const { start, json, cwd, server } = await desk(
+    script({
+      root: [[delegate('child', 'apart')]],
+      child: [
+        [bash('touch one; git add one; git commit -qm One')],
+        () => (requestsOf(server, 'child').length === 2 ? stalled.arrive().then(() => SILENCE) : [write('two')]),
+      ],
+    }),
+    { cwd: repositoryWith({ a: 'a' }), env: AUTHOR },
+  );
+  const running = start('--agents', definition('worktree'), '--output-format', 'json');
+  await stalled.met;
+  running.kill('SIGINT');
+  spoil(JSON.parse((await running).stdout).agents[1].worktree, cwd);
+  const { worktree } = (await json('resume', 'last', '--agents', definition(undefined))).agents[1];
+  expect([readdirSync(worktree.path), worktree.diffstat.match(/one|two/g)]).toEqual([
+    ['.git', 'a', 'one', 'two'],
+    changed,
+  ]);
+  expect(requestsOf(server, 'child')[2].notes.join().includes('made anew')).toBe(!why.includes('definition'));
 });
 
 test('a compacted context, and a message that was not read, are there after a resume with the other format', async () => {
