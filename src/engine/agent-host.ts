@@ -91,6 +91,8 @@ export class AgentHost {
     const { stage, key, mailbox } = this.#seat;
     // Any number of tool calls can listen at once.
     setMaxListeners(Infinity, this.#stop.signal);
+    // Out of the director's step, in which the children that it starts again would only be queued, and so not seem to run.
+    if (this.#seat.assignment.past) await undefined;
     if (this.#seat.isMapRoot) this.#reportedEnding = await runMap(this.#seat);
     const failure = this.#seat.isMapRoot
       ? undefined
