@@ -1,6 +1,7 @@
 import type { Ending } from '../ending.ts';
 import { isWrapUp } from '../turns.ts';
 import type { AgentBudget, Call, Cap, Job, RunBudget, Spending } from './signals.ts';
+import { type RunStanding, Standing } from './standing.ts';
 import { Stopwatch } from './stopwatch.ts';
 
 export class RunRecord {
@@ -18,6 +19,7 @@ export class RunRecord {
     readonly id: string,
     readonly budget: RunBudget,
     readonly deadline: number,
+    readonly standing: RunStanding,
     public subagents = 0,
     readonly spent: Spending = { tokens: 0, cost: 0 },
   ) {
@@ -47,6 +49,7 @@ export class AgentRecord {
   readonly model: string;
   readonly depth: number;
   readonly budget: AgentBudget;
+  readonly standing: Standing;
 
   phase: 'queued' | 'live' | 'stopping' | 'exited' = 'queued';
   slot: 'none' | 'wanted' | 'held' = 'none';
@@ -59,6 +62,7 @@ export class AgentRecord {
   turns: number;
   /** The call that it asked for and has not been granted. */
   asked: Call | undefined;
+  grantedAt = 0;
   spentTokens: number;
   reserved: Spending | undefined;
   /** The cap that lowered the output limit of its last call. */
@@ -93,6 +97,7 @@ export class AgentRecord {
     this.model = job.model;
     this.depth = parent ? parent.depth + 1 : 0;
     this.budget = job.budget;
+    this.standing = new Standing(run.standing, parent?.standing, this);
   }
 
   get root(): AgentRecord {
@@ -100,6 +105,6 @@ export class AgentRecord {
   }
 
   get wrappingUp(): boolean {
-    return isWrapUp(this.turns, this.budget.maxTurns);
+    return isWrapUp(this.turns, this.budget);
   }
 }

@@ -36,6 +36,10 @@ export type AgentResult = AgentFacts &
   Ending & {
     /** The final answer; or, when it did not complete, all that it had said so far. */
     text: string;
+    /** Its `text` at each earlier ending, if a message has continued it. */
+    earlierTexts?: string[];
+    /** How many messages came too late for it, if any did. */
+    unreadMessages?: number;
     /** The answer as data, when it has a schema and completed. */
     output?: unknown;
     /** By `Write` and `Edit`. What its commands changed is not known. */
@@ -82,6 +86,8 @@ export interface RunSummary {
   status: Ending['status'] | 'running' | 'interrupted' | 'unreadable';
   /** In milliseconds since 1970. */
   startedAt: number;
+  /** When its journal was last written. */
+  activeAt: number;
   cwd: string;
   /** The start of the task; or why the journal cannot be read. */
   title: string;
@@ -99,6 +105,8 @@ export interface AgentSnapshot extends AgentFacts {
   /** In milliseconds since 1970. */
   startedAt: number | null;
   endedAt: number | null;
+  /** Of the time since it started, how much lay between an ending, or its process's death, and its going on. */
+  idleMs: number;
 }
 
 /** Frozen. An agent that has not changed is the same object as in the snapshot before. */

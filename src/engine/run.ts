@@ -14,7 +14,7 @@ import type { Casting } from './casting.ts';
 import type { Assignment } from './delegation.ts';
 import { type AgentEventBody, EventStream } from './events.ts';
 import type { Check } from './result-schema.ts';
-import { type AgentSnapshot, NO_USAGE, type RunResult, type RunSnapshot } from './results.ts';
+import { type AgentResult, type AgentSnapshot, NO_USAGE, type RunResult, type RunSnapshot } from './results.ts';
 import type { Seat } from './seat.ts';
 import type { Stage } from './stage.ts';
 
@@ -43,6 +43,7 @@ export class RunLog {
   readonly events: EventStream;
   readonly casting: Casting;
   readonly budget: RunBudget;
+  readonly priority: number | undefined;
   readonly approvals: Approvals;
   readonly jsonSchema: RunTerms['jsonSchema'];
   readonly zodCheck: RunTerms['zodCheck'];
@@ -52,6 +53,8 @@ export class RunLog {
   readonly #stage: Omit<Stage, 'tell'>;
   readonly #changed: Set<Dossier>;
   readonly #warned = new Set<string>();
+  /** Of the agents that met the run's schema before it was resumed. */
+  readonly #earlierAnswers: AgentResult[];
   #mcp: McpPool | undefined;
   #snapshot: RunSnapshot;
 
@@ -67,10 +70,14 @@ export class RunLog {
     [this.#stage, this.id, this.chronicle, this.journal, this.shelf] = [stage, id, chronicle, journal, shelf];
     [this.casting, this.jsonSchema, this.zodCheck] = [terms.casting, terms.jsonSchema, terms.zodCheck];
     this.followUp = terms.followUp;
+    this.priority = terms.settings.priority;
     this.approvals = new Approvals(terms.approve);
     this.budget = { maxDepth, maxAgents, maxTokens, maxCost, timeoutMs };
     this.events = new EventStream(id, simulated);
     this.#changed = new Set(chronicle.agents.values());
+    this.#earlierAnswers = [...this.#changed].flatMap(({ result, hasRunsSchema }) =>
+      result && 'output' in result && hasRunsSchema ? result : [],
+    );
     this.#snapshot = freeze({ runId: id, simulated, agents: {} }, true);
   }
 
@@ -112,15 +119,16 @@ export class RunLog {
       maxTurns: budget.maxTurns,
       usage: { ...NO_USAGE, costUsd: model.price ? 0 : null },
     };
-    if (!past) this.record({ type: 'accepted', agent: id, facts, task, errand });
+    if (!past)
+      this.record({ type: 'accepted', agent: id, facts, isBuiltIn: definition.source === 'built-in', task, errand });
     const dossier = this.chronicle.agents.get(id) as Dossier;
     dossier.facts.model = model.name;
     return new AgentLog(dossier, this, this.#stage.gateway.secrets);
   }
 
-  snapshotOf({ facts, result, startedAt, endedAt }: Dossier): AgentSnapshot {
+  snapshotOf({ facts, result, lifetime: { startedAt, endedAt, idleMs } }: Dossier): AgentSnapshot {
     const state = result?.status ?? this.seats.get(facts.id)?.log.state ?? 'queued';
-    return { ...facts, usage: { ...facts.usage }, state, startedAt, endedAt };
+    return { ...facts, usage: { ...facts.usage }, state, startedAt, endedAt, idleMs };
   }
 
   /** Built on demand, so that a step of the run costs the same however many agents there are. */
@@ -135,6 +143,10 @@ export class RunLog {
   async finish(): Promise<RunResult> {
     await this.#mcp?.close();
     await this.#stage.sweeper.sweep(this.id);
+    for (const agent of this.#earlierAnswers) {
+      const checked = await this.zodCheck?.(agent.output).catch(() => undefined);
+      if (checked && 'output' in checked) agent.output = checked.output;
+    }
     const result = this.chronicle.result();
     const { status, usage, durationMs } = result;
     this.record({ type: 'finished', status, agents: result.agents.length, usage, durationMs });

@@ -1,6 +1,7 @@
 import { callsOf, type Message, portable } from '../../machines/conversation.ts';
 import { costOf } from '../../machines/prices.ts';
 import type { ModelFailure, TurnRequest } from '../../machines/protocol.ts';
+import type { Standing } from '../../machines/supervisor/standing.ts';
 import { promptTokens, type Tokens } from '../../machines/usage.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall } from '../gateway/model.ts';
 import { overflowIn } from '../gateway/model-error.ts';
@@ -10,11 +11,14 @@ import type { Seat } from './seat.ts';
 export interface Grant {
   wrapUp: boolean;
   outputTokens: number | undefined;
+  standing: Standing;
 }
 
 /** A reply that is in the journal, a summary, or why there is neither. */
 export type TurnOutcome = (CallOutcome & { type: 'replied'; isSummary: boolean }) | ModelFailure | undefined;
 
+/** Of what the input leaves of the window. The rest allows for the input being an estimate. */
+const REPLY_SHARE = 0.9;
 const PAST_WINDOW: ModelFailure = {
   failure: { reason: 'context', error: "The reply ran past the model's context window." },
   overflow: {},
@@ -78,7 +82,7 @@ export class Turns {
   async #call(request: TurnRequest, grant: Grant): Promise<TurnOutcome> {
     const { log, run, role, signal, outputs } = this.#seat;
     const { summary, inputTokens } = request;
-    if (role.definition.remote && !this.#markRemoteTask()) return OUTCOME_UNKNOWN;
+    if (role.definition.remote && this.#wasTaskSent()) return OUTCOME_UNKNOWN;
     const { conversation, messages } = this.#conversationFor(request);
     const call: ModelCall = {
       messages,
@@ -86,6 +90,7 @@ export class Turns {
       toolsOff: summary?.toolsOff ?? grant.wrapUp,
       inputTokens,
       outputTokens: this.#outputLimit(request, grant),
+      standing: grant.standing,
       signal,
     };
     log.callStarted(Boolean(summary));
@@ -102,7 +107,9 @@ export class Turns {
     if (outcome.type === 'aborted') return undefined;
     const overflow = outcome.failure.reason === 'context' ? overflowIn(outcome.failure.error) : undefined;
     outputs.window = Math.min(outputs.window, overflow?.window ?? Infinity);
-    return { failure: outcome.failure, overflow };
+    const isLowered =
+      !summary && inputTokens < outputs.window && this.#outputLimit(request, grant) !== call.outputTokens;
+    return { failure: outcome.failure, overflow: overflow && { ...overflow, lowersOutputLimit: isLowered } };
   }
 
   #askSupervisor({ inputTokens, isNewContext, summary }: TurnRequest): void {
@@ -111,10 +118,12 @@ export class Turns {
     stage.tell({ type: 'ask-turn', agent, inputTokens, countedTokens, price, isSummary: Boolean(summary) });
   }
 
-  #outputLimit({ summary }: TurnRequest, grant: Grant | undefined): number | undefined {
-    const { role } = this.#seat;
+  /** Some servers refuse a request whose input and output limit together are over the window. */
+  #outputLimit({ summary, inputTokens }: TurnRequest, grant: Grant | undefined): number | undefined {
+    const { role, outputs } = this.#seat;
     const limit = grant?.outputTokens ?? role.outputTokens;
-    return summary ? Math.min(summary.outputTokens, limit ?? role.budget.replyTokens) : limit;
+    if (summary) return Math.min(summary.outputTokens, limit ?? role.budget.replyTokens);
+    return limit && Math.min(limit, Math.max(1, Math.floor(REPLY_SHARE * (outputs.window - inputTokens))));
   }
 
   /** At the price of the model that answered. */
@@ -126,15 +135,14 @@ export class Turns {
 
   #tellSpent(usage: Usage, returnsTurn: boolean, isAnswer = false): void {
     const { stage, key: agent } = this.#seat;
-    stage.tell({ type: 'spent', agent, ...spendingOf(usage), returnsTurn, isAnswer });
+    stage.tell({ type: 'spent', agent, ...spendingOf(usage), outputTokens: usage.outputTokens, returnsTurn, isAnswer });
   }
 
-  /** A remote agent acts on the world, so its task is a side effect. False if it may have been sent before. */
-  #markRemoteTask(): boolean {
-    const { log, run, id } = this.#seat;
+  /** A remote agent acts on the world, so its task is a side effect. */
+  #wasTaskSent(): boolean {
+    const { run, id } = this.#seat;
     const last = run.journal.entriesOf(id).findLast(({ type }) => type === 'effect' || type === 'reply');
-    log.record({ type: 'effect', call: 0 });
-    return last?.type !== 'effect';
+    return last?.type === 'effect';
   }
 
   #conversationFor({
@@ -164,6 +172,10 @@ export class Turns {
     let hasGrant = true;
     return {
       onText: log.streamed,
+      onSideEffect: (): void => {
+        log.record({ type: 'effect', call: 0 });
+        if (!run.journal.flush()) throw new Error('its task was not sent, because the journal cannot be written');
+      },
       onRetry: (failure, delayMs): void => log.retrying(failure, delayMs),
       onWait: (tokens, isThrottled): void => {
         const usage = this.#usageOf(tokens);
@@ -171,13 +183,12 @@ export class Turns {
         log.enter('waitingForTurn');
         if (hasGrant) this.#tellSpent(usage, !request.summary);
         hasGrant = false;
-        stage.tell({ type: 'throttled', agent, waiting: isThrottled });
+        if (isThrottled) stage.tell({ type: 'throttled', agent });
       },
       onResume: async (): Promise<number | undefined> => {
         const granted = new Promise<Grant>((resolve) => {
           this.#onGrant = resolve;
         });
-        stage.tell({ type: 'throttled', agent, waiting: false });
         this.#askSupervisor(request);
         const grant = await Promise.race([granted, seat.stopped()]);
         [this.#onGrant, hasGrant] = [undefined, true];

@@ -1,6 +1,7 @@
 import type { Message, Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
 import type { Price } from '../../machines/prices.ts';
+import type { Standing } from '../../machines/supervisor/standing.ts';
 import type { Tokens } from '../../machines/usage.ts';
 
 export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
@@ -39,11 +40,14 @@ export interface ModelCall {
   /** An estimate. */
   inputTokens: number;
   outputTokens: number | undefined;
+  standing: Standing;
   signal: AbortSignal;
 }
 
 export interface CallObserver {
   onText(text: string): void;
+  /** A remote agent is about to get its task. It throws if that must not happen. */
+  onSideEffect?(): void;
   /** The text so far is void. */
   onRetry(failure: Failure, delayMs: number): void;
   /** The call hands back its grant, having used `tokens` of it. It is throttled unless it waits out a fault. */
