@@ -1,8 +1,8 @@
 // What goes into the supervisor and what comes out. `agent` is a key that is unique across runs.
 import type { Ending } from '../ending.ts';
 import type { Price } from '../prices.ts';
-import type { Standing } from './standing.ts';
 import type { TurnAllowance } from '../turns.ts';
+import type { Standing } from './standing.ts';
 
 export type Cap = 'tokens' | 'cost';
 

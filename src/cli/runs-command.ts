@@ -88,7 +88,7 @@ function prune(ids: string[], line: CommandLine): number {
   );
 }
 
-function describeRun({ summary, task, result }: RecordedRun): string {
+function describeRun({ summary, task, result, hasFollowUps }: RecordedRun): string {
   const { runId, status, cwd, simulated } = summary;
   const rows = result.agents
     .toSorted((a, b) => inTreeOrder(a.id, b.id))
@@ -105,7 +105,9 @@ function describeRun({ summary, task, result }: RecordedRun): string {
     `── task\n${task}`,
     table(['STATUS', 'TURNS', 'TOKENS', 'WORK', 'AGENT'], rows, [1, 2, 3]),
     resultText(result) && `── ${result.status === 'completed' ? 'result' : 'so far'}\n${resultText(result)}`,
-    status !== 'completed' && status !== 'running' && `To go on: troupe resume ${runId.slice(0, SHORT_ID)}`,
+    status !== 'completed' &&
+      status !== 'running' &&
+      `To go on: ${hasFollowUps ? 'run the same command again' : `troupe resume ${runId.slice(0, SHORT_ID)}`}`,
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -17,6 +17,8 @@ import { type Passage, transcriptOf } from './transcript.ts';
 export interface RecordedRun {
   summary: RunSummary;
   task: string;
+  /** Only the program that started it can go on with it, as with a review. */
+  hasFollowUps: boolean;
   /** An agent that has not ended is `cancelled`, with the reason `interrupted`. */
   result: RunResult;
   agent(id: string): { agent: AgentResult; transcript: Passage[] };
@@ -114,6 +116,7 @@ function recordedRun(folder: string): RecordedRun {
   return {
     summary: summaryOf(folder),
     task,
+    hasFollowUps: Boolean(chronicle.plan?.hasFollowUps),
     result: existsSync(join(folder, FAULT_FILE)) ? { ...chronicle.result(), ...UNWRITABLE } : chronicle.result(),
     agent(id): ReturnType<RecordedRun['agent']> {
       const dossier = agents.get(id);

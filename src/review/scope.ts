@@ -128,7 +128,7 @@ async function sortFiles(
     else if (reading.lines.length === 0) scope.leftOut.push({ path, reason: 'empty' });
     else if (change?.hunks?.length === 0) scope.leftOut.push({ path, reason: 'moved' });
     else {
-      scope.files.push({ path, lines: reading.lines, change });
+      scope.files.push({ path, lines: reading.lines, change: change && reading.isOneLineToGit ? {} : change });
       characters += reading.lines.reduce((sum, line) => sum + line.length + 1, 0);
     }
     if (characters > MAX_CHARACTERS) throw refusal('There is over 25 MB of code. Name fewer paths, or --exclude some.');

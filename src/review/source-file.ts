@@ -28,7 +28,7 @@ export const OMISSIONS = {
 export type Omission = keyof typeof OMISSIONS;
 
 /** A file with a `fault` should have been reviewed, and cannot be. */
-export type Reading = { lines: string[] } | { omission: Omission } | { fault: string };
+export type Reading = { lines: string[]; isOneLineToGit?: boolean } | { omission: Omission } | { fault: string };
 
 const MAX_BYTES = 2 ** 20;
 const HEADER_LINES = 10;
@@ -51,11 +51,13 @@ export function readSource(root: string, path: string, isGenerated: boolean | un
     const text = stats.isFile() ? decode(readStart(full, Math.min(stats.size, MAX_BYTES))) : '\0';
     if (text.includes('\0') && isBinary(text)) return { omission: 'binary' };
     if (!text.trim() && stats.size <= MAX_BYTES) return { lines: [] };
-    const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
+    const isOneLineToGit = !text.includes('\n') && text.includes('\r');
+    const lines = text.split(isOneLineToGit ? '\r' : /\r?\n/);
+    if (lines.at(-1) === '') lines.pop();
     if (isGenerated ?? looksGenerated(path, lines, text.length)) return { omission: 'generated' };
     return stats.size > MAX_BYTES
       ? { fault: 'It is over 1 MiB. If that is as it should be, --exclude it.' }
-      : { lines };
+      : { lines, isOneLineToGit };
   } catch (error) {
     if (path.includes('\ufffd')) return { fault: 'Its name is not UTF-8.' };
     const isGone = ['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');

@@ -102,6 +102,7 @@ test.each([
     expect(stopped.stderr).toContain('run the same command again');
     expect(stopped.stderr).not.toContain('troupe resume');
   }
+  expect((await troupe(['show', 'last'], { cwd, env })).stdout).toContain('To go on: run the same command again');
   isFirst = false;
   const { stdout } = await troupe([...args, '--output-format', 'json'], { cwd, env });
   expect(JSON.parse(stdout)).toMatchObject({ status: 'completed', answers: { new: 6, reused: 2 } });

@@ -122,8 +122,13 @@ test('names with spaces, quotes and other scripts work as paths and in a diff', 
   expect(files.map(({ path, change }) => [path, change.hunks])).toEqual(ODD_NAMES.map((name) => [name, hunks]));
 });
 
-test('a BOM, CRLF and UTF-16 give the same listing as a clean file', async () => {
-  const saved = ['é();\nb();\n', '\ufeffé();\r\nb();\r\n', Buffer.from('\ufeffé();\r\nb();', 'utf16le')];
+test('a BOM, CRLF, CR and UTF-16 give the same listing as a clean file', async () => {
+  const saved = [
+    'é();\rb();\r',
+    'é();\nb();\n',
+    '\ufeffé();\r\nb();\r\n',
+    Buffer.from('\ufeffé();\r\nb();', 'utf16le'),
+  ];
   for (const content of saved)
     expect(textOf(await plan(folderWith({ a: content }), { paths: ['a'] }))).toBe('File "a"\n 1\té();\n 2\tb();');
 });
