@@ -20,7 +20,7 @@ const WAS_CUT = /^\[… [^\n]* …\]$| \[…\]$(?!\n)/m;
 export function nextMove(history: Message[], tools: ToolSchema[], system: string): Call[] | string {
   const task = history[0]?.role === 'user' ? history[0].text : '';
   const answer = reviewAnswer(task, system);
-  if (answer) return answer;
+  if (answer) return `Pattern rules, not a model.\n\`\`\`json\n${answer}\n\`\`\``;
   const steps = stepsOf(history);
   const calls = steps.length === 0 ? openingCalls(task, tools) : followingCalls(steps, history, tools);
   const possible = calls.filter((call) => tools.some(({ name }) => name === call.name));
