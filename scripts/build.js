@@ -17,6 +17,14 @@ const forThreads = {
 };
 
 await Promise.all([
+  build({
+    ...common,
+    platform: 'browser',
+    target: 'es2022',
+    minify: true,
+    entryPoints: ['src/simulation/page/main.ts'],
+    outfile: 'dist/page.js',
+  }),
   build({ ...forThreads, entryPoints: ['actors/worker.ts'] }),
   build({
     ...forThreads,
@@ -27,7 +35,12 @@ await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: { index: 'src/index.ts', review: 'src/review/index.ts', troupe: 'src/cli/main.ts' },
+    entryPoints: {
+      index: 'src/index.ts',
+      review: 'src/review/index.ts',
+      simulation: 'src/simulation/index.ts',
+      troupe: 'src/cli/main.ts',
+    },
     outdir: 'dist',
     format: 'esm',
     splitting: true,

@@ -4,6 +4,7 @@ export type ErrorCode =
   | 'INVALID_TOOL'
   | 'INVALID_AGENT'
   | 'INVALID_TASK'
+  | 'INVALID_WORKLOAD'
   | 'NO_MODEL'
   | 'UNKNOWN_MODEL'
   | 'MISSING_KEY'

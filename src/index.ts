@@ -44,7 +44,8 @@ export type { Provider } from './gateway/providers.ts';
 export type { Item } from './journal/plan.ts';
 export { openRuns, type RecordedRun, type RunStore } from './journal/run-store.ts';
 export type { Stats } from './journal/stats.ts';
-export type { Passage } from './journal/transcript.ts';
+export type { Span, Track } from './journal/tracks.ts';
+export { describePassage, type Passage } from './journal/transcript.ts';
 export type {
   ApprovalAnswer,
   ApprovalRequest,

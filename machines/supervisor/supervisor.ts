@@ -192,7 +192,7 @@ export class Supervisor<J extends Job> {
     const { run, workTime } = agent;
     const working = agent.phase === 'live' && agent.slot === 'held';
     workTime.set(working && !run.awaitingTokens.has(agent), this.#now);
-    agent.queueTime.set(agent.slot === 'wanted' || agent.isPaused, this.#now);
+    agent.queueTime.set(agent.slot === 'wanted' || agent.isPaused || agent.throttled, this.#now);
 
     const outOfTimeAt = workTime.running ? this.#now + agent.budget.timeoutMs - workTime.read(this.#now) : Infinity;
     const at = agent.ending ? agent.killAt : Math.min(outOfTimeAt, agent.parent ? Infinity : run.deadline);

@@ -7,8 +7,12 @@ export interface CommandLine {
   options: WorkspaceOptions;
   /** The flags that are the command's own. */
   extras: Partial<
-    Record<'print' | 'help' | 'version' | 'json' | 'revoke' | 'all' | 'dry-run' | 'no-refute' | 'fresh', true> &
-      Record<'exclude' | 'report', string[]> &
+    Record<
+      'print' | 'help' | 'version' | 'json' | 'revoke' | 'all' | 'dry-run' | 'no-refute' | 'fresh' | 'live' | 'html',
+      true
+    > &
+      Record<'exclude' | 'report' | 'sweep', string[]> &
+      Record<'workload' | 'seed' | 'seeds' | 'speed', string> &
       Record<'diff' | 'reviewers' | 'fail-on' | 'shard-tokens', string> &
       Record<'olderThanMs', number> &
       Record<'scope' | 'description' | 'prompt' | 'tools' | 'from' | 'glob' | 'items', string>
@@ -36,6 +40,7 @@ interface Flag {
     | 'BASE'
     | 'NAMES'
     | 'SEVERITY'
+    | 'KNOB=N,N'
     | 'USD';
   option?: keyof WorkspaceOptions;
   /** The commands that take it, unless all do. */
@@ -79,7 +84,7 @@ const FLAGS: Record<string, Flag> = {
   timeout: { value: 'TIME', option: 'timeoutMs', help: 'for the whole run, as 90s, 10m or 1h' },
   'idle-timeout': { value: 'TIME', option: 'idleTimeoutMs', help: 'retry a stream that is silent this long (5m)' },
   'context-window': { value: 'N', option: 'contextWindow', help: 'compact to fit this many tokens' },
-  policy: { value: 'NAME', option: 'policy', help: 'the scheduling policy (depth-first)' },
+  policy: { value: 'NAME', option: 'policy', help: "a scheduling policy, or a module's path" },
   diff: { only: ['review'], value: 'BASE', help: 'for review: what has changed since BASE' },
   exclude: { only: ['review'], value: 'GLOB', multiple: true, help: 'for review: files to leave out' },
   reviewers: { only: ['review'], value: 'NAMES', help: 'for review: agents, as review-security,mine' },
@@ -91,7 +96,19 @@ const FLAGS: Record<string, Flag> = {
   'shard-tokens': { only: ['review'], value: 'N', help: 'for review: the most code in a shard (12000)' },
   glob: { only: ['map'], value: 'GLOB', help: 'for map: the files that are its items' },
   items: { only: ['map'], value: 'FILE', help: 'for map: one item a line; else standard input' },
-  json: { only: ['agents', 'runs', 'show', 'stats'], help: 'print JSON' },
+  workload: { only: ['simulate'], value: 'NAME', help: 'for simulate: a shape, a file or a run (mixed)' },
+  seed: { only: ['simulate'], value: 'N', help: 'for simulate: the first seed (1)' },
+  seeds: { only: ['simulate'], value: 'N', help: 'for simulate: how many (5)' },
+  sweep: {
+    only: ['simulate'],
+    value: 'KNOB=N,N',
+    multiple: true,
+    help: 'for simulate: as concurrency=8,16 or load=0.5',
+  },
+  live: { only: ['simulate'], help: 'for simulate: also run it on real threads' },
+  speed: { only: ['simulate'], value: 'N', help: 'for --live: how many times faster than life' },
+  html: { only: ['show', 'simulate'], help: 'write a page, to output or to a FILE.html' },
+  json: { only: ['agents', 'runs', 'show', 'stats', 'simulate'], help: 'print JSON' },
   scope: { only: ['agents'], value: 'SCOPE', help: 'where to write: project or user' },
   description: { only: ['agents'], value: 'TEXT', help: 'for create: when to use the agent' },
   prompt: { only: ['agents'], value: 'TEXT', help: 'for create: its system prompt' },

@@ -18,6 +18,7 @@ export const HELP = [
     ['runs [prune [ID...]]', 'list recorded runs; remove the completed ones'],
     ['show ID [AGENT]', "a run's agents and result, or one's transcript"],
     ['stats [ID...]', 'calls, success, time and tokens by agent and tool'],
+    ['simulate', 'compare scheduling policies in virtual time'],
     ...AGENTS_HELP,
     ['worktrees [prune]', "list agents' worktrees; remove the spent ones"],
     ['trust', 'trust this project as it now is'],

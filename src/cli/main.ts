@@ -11,7 +11,19 @@ import { runsCommand, showCommand, statsCommand } from './runs-command.ts';
 import { oneLine } from './terminal-text.ts';
 import { worktreesCommand } from './worktrees-command.ts';
 
-const COMMANDS = ['review', 'run', 'map', 'resume', 'runs', 'show', 'stats', 'agents', 'trust', 'worktrees'];
+const COMMANDS = [
+  'review',
+  'run',
+  'map',
+  'resume',
+  'runs',
+  'show',
+  'stats',
+  'simulate',
+  'agents',
+  'trust',
+  'worktrees',
+];
 const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
 
 // A reader such as head may leave before the output ends.
@@ -38,6 +50,7 @@ async function main(line: CommandLine): Promise<number> {
   if (command === 'worktrees') return worktreesCommand(words);
   if (command === 'run') return run(words, line);
   if (command === 'review') return (await import('./review-command.ts')).reviewCommand(words, line);
+  if (command === 'simulate') return (await import('./simulate-command.ts')).simulateCommand(words, line);
   if (command === 'map') return mapCommand(words, line);
   if (command === 'resume') return resumeCommand(words, line);
   if (command === 'runs') return runsCommand(words, line);

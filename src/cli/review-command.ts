@@ -1,7 +1,7 @@
 // `troupe review`. It is loaded only when it is used.
-import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { messageOf, openRuns, TroupeError } from '../index.ts';
+import { openRuns, TroupeError } from '../index.ts';
 import {
   estimateReview,
   estimateToText,
@@ -19,6 +19,7 @@ import {
 } from '../review/index.ts';
 import type { CommandLine } from './flags.ts';
 import { withEngine } from './follow.ts';
+import { checkWritable } from './output-files.ts';
 import { harmless, plural } from './terminal-text.ts';
 
 type Render = (report: ReviewReport) => string;
@@ -108,12 +109,7 @@ function severityOf(given: string | undefined): Severity | undefined {
 function rendererOf(path: string): Render {
   const render = BY_EXTENSION.get(/\.sarif\.json$/i.test(path) ? '.sarif' : extname(path).toLowerCase());
   if (!render) throw misuse(`--report ${path} must end in one of ${[...BY_EXTENSION.keys()].join(', ')}.`);
-  try {
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
-    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
-  } catch (error) {
-    throw misuse(`--report ${path} cannot be written: ${messageOf(error)}`);
-  }
+  checkWritable('--report', path);
   return render;
 }
 

@@ -2,9 +2,9 @@
 import {
   type AgentResult,
   describeEnding,
+  describePassage,
   labelOf,
   openRuns,
-  type Passage,
   type RecordedRun,
   type RunSummary,
   type Stats,
@@ -35,15 +35,18 @@ export function runsCommand([action = 'list', ...ids]: string[], line: CommandLi
   return print(line, { runs }, runs.length > 0 ? table(head, rows, [3, 4, 5]) : 'No runs are recorded.');
 }
 
-export function showCommand([id, agentId, ...rest]: string[], line: CommandLine): number {
+export async function showCommand([id, ...words]: string[], line: CommandLine): Promise<number> {
+  const [agentId, ...rest] = words;
   if (id === undefined || rest.length > 0) throw usage('show ID [AGENT], where ID may be "last"');
   const run = openRuns().get(id);
+  if (line.extras.html) return (await import('./simulate-command.ts')).showPage(run, words);
   if (agentId === undefined)
     return print(line, { ...run.result, state: run.summary.status, task: run.task }, describeRun(run));
   const shown = run.agent(agentId);
   const ending = isAtWork(shown.agent, run.summary) ? 'is still at work' : describeEnding(shown.agent);
   const origin = `${labelOf(shown.agent)} ${ending}`;
-  return print(line, shown, [...shown.transcript.map(describePassage), `── ${origin}`].join('\n\n'));
+  const passages = shown.transcript.map(describePassage).map(({ heading, text }) => `── ${heading}\n${text}`);
+  return print(line, shown, [...passages, `── ${origin}`].join('\n\n'));
 }
 
 export function statsCommand(ids: string[], line: CommandLine): number {
@@ -115,13 +118,6 @@ function describeRun({ summary, task, result, hasFollowUps }: RecordedRun): stri
 
 function isAtWork(agent: AgentResult, { status }: RunSummary): boolean {
   return status === 'running' && agent.status === 'cancelled' && agent.reason === 'interrupted';
-}
-
-function describePassage(passage: Passage): string {
-  if (passage.type === 'call') return `── call ${passage.tool}\n${JSON.stringify(passage.input)}`;
-  const heading =
-    passage.type === 'result' ? `${passage.isError ? 'error' : 'result'} of ${passage.tool}` : passage.type;
-  return `── ${heading}\n${passage.text.trimEnd()}`;
 }
 
 function print({ extras, options }: CommandLine, data: unknown, text: string): number {

@@ -11,10 +11,15 @@ export function inTreeOrder(id: string, other: string): number {
 }
 
 /** The columns that are `figures` align right. The last column is cut to fit a terminal. */
-export function table(head: string[], rows: (string | number)[][], figures: number[]): string {
+export function table(
+  head: string[],
+  rows: (string | number)[][],
+  figures: number[],
+  room = process.stdout.columns || Infinity,
+): string {
   const cells = [head, ...rows].map((row) => row.map((cell) => harmless(String(cell)).replace(/[\t\n]+/g, ' ')));
   const widths = head.map((_, column) => cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0));
-  const columns = Math.max(process.stdout.columns || Infinity, 20);
+  const columns = Math.max(room, 20);
   const lines = cells.map((row) =>
     row
       .map((cell, column) => cell[figures.includes(column) ? 'padStart' : 'padEnd'](widths[column] ?? 0))

@@ -5,7 +5,7 @@ import { clip } from '../../machines/text.ts';
 import { totalTokens } from '../../machines/usage.ts';
 import type { Secrets } from '../gateway/secrets.ts';
 import type { Dossier } from '../journal/dossier.ts';
-import type { AgentEntryBody, Ended } from '../journal/entries.ts';
+import type { AgentEntryBody, Attempt, Ended } from '../journal/entries.ts';
 import type { AgentEventBody } from './events.ts';
 import { type AgentResult, type AgentState, addUsage, NO_USAGE, type Usage } from './results.ts';
 import type { RunLog } from './run.ts';
@@ -27,6 +27,8 @@ export class AgentLog {
   #isSummary = false;
   /** Of the attempts at this call so far. */
   #used: Usage = NO_USAGE;
+  #waitingSince: number | undefined;
+  #waitedMs = 0;
   #batchTimer: NodeJS.Timeout | undefined;
 
   constructor(dossier: Dossier, run: RunLog, secrets: Secrets) {
@@ -53,6 +55,7 @@ export class AgentLog {
   enter(state: AgentState): void {
     if (state === this.state || this.state === 'stopping') return;
     this.state = state;
+    if (state === 'waitingForTurn') this.#waitingSince ??= performance.now();
     this.note({ type: 'agent_state', state });
   }
 
@@ -73,7 +76,7 @@ export class AgentLog {
 
   attemptEnded(usage: Usage): void {
     this.#used = addUsage(this.#used, usage);
-    if (totalTokens(usage) > 0) this.record({ type: 'spent', usage });
+    if (totalTokens(usage) > 0) this.record({ type: 'spent', ...this.#costOfAttempt(usage) });
   }
 
   retrying(failure: Failure, delayMs: number): void {
@@ -84,15 +87,18 @@ export class AgentLog {
   }
 
   retried(): void {
+    if (this.#waitingSince !== undefined) this.#waitedMs += performance.now() - this.#waitingSince;
+    this.#waitingSince = undefined;
     this.enter(this.#isSummary ? 'compacting' : 'thinking');
   }
 
   callEnded(usage: Usage, reply: Reply | undefined, isWrapUp: boolean): void {
     const { facts } = this.dossier;
     this.#sendText(true);
-    if (this.#isSummary) this.record({ type: 'spent', usage });
-    else if (!reply) this.record({ type: 'spent', usage, text: this.#draft });
-    else this.record({ type: 'reply', reply, model: facts.model, usage, ...(isWrapUp && { isWrapUp }) });
+    const cost = this.#costOfAttempt(usage);
+    if (this.#isSummary) this.record({ type: 'spent', ...cost });
+    else if (!reply) this.record({ type: 'spent', ...cost, text: this.#draft });
+    else this.record({ type: 'reply', reply, model: facts.model, ...cost, ...(isWrapUp && { isWrapUp }) });
     this.#draft = '';
     if (reply) this.expectResults(reply);
     this.note({
@@ -142,6 +148,12 @@ export class AgentLog {
     if ('output' in agent) agent.output = output;
     this.note({ type: 'agent_ended', agent });
     return agent;
+  }
+
+  #costOfAttempt(usage: Usage): Attempt {
+    const waitedMs = Math.round(this.#waitedMs) || undefined;
+    this.#waitedMs = 0;
+    return { usage, waitedMs };
   }
 
   #sendText(isLast: boolean): void {

@@ -1,29 +1,22 @@
+import { drive } from '../../machines/supervisor/drive.ts';
 import type { Ranker } from '../../machines/supervisor/ranker.ts';
-import type { Effect, Input } from '../../machines/supervisor/signals.ts';
+import type { Effect } from '../../machines/supervisor/signals.ts';
 import { Supervisor } from '../../machines/supervisor/supervisor.ts';
+import { REAL_CLOCK } from '../gateway/attempts.ts';
 import { AgentHost } from './agent-host.ts';
 import type { Assignment } from './delegation.ts';
 import type { Stage } from './stage.ts';
 
-/** Gives the supervisor its inputs and the time, and routes each effect to the agent that it concerns. */
+/** Routes each of the supervisor's effects to the agent that it concerns. */
 export class Director {
-  readonly #supervisor: Supervisor<Assignment>;
+  readonly tell: Stage['tell'];
   readonly #stage: Stage;
   readonly #hosts = new Map<string, AgentHost>();
-  readonly #inputs: Input<Assignment>[] = [];
 
   constructor(ranker: Ranker, stage: Omit<Stage, 'tell'>) {
-    this.#supervisor = new Supervisor(stage.maxConcurrent, ranker);
-    this.#stage = { ...stage, tell: (input) => this.tell(input) };
-  }
-
-  /** An input that an effect causes waits until the effects before it are done. */
-  tell(input: Input<Assignment>): void {
-    if (this.#inputs.push(input) > 1) return;
-    for (const next of this.#inputs) {
-      for (const effect of this.#supervisor.step(next, performance.now())) this.#perform(effect);
-    }
-    this.#inputs.length = 0;
+    const supervisor = new Supervisor<Assignment>(stage.maxConcurrent, ranker);
+    this.tell = drive(supervisor, REAL_CLOCK, (effect) => this.#perform(effect));
+    this.#stage = { ...stage, tell: this.tell };
   }
 
   #perform(effect: Effect<Assignment>): void {

@@ -62,16 +62,15 @@ export class Family {
 
   /** Starts the children that a stop or a crash of the run left unfinished. */
   reviveUnfinished(): void {
-    for (const child of this.#seat.log.dossier.children) if (child.isUnfinished) void this.revive(child);
+    for (const child of this.#seat.log.dossier.children) if (child.isUnfinished) this.revive(child);
   }
 
-  /** Resolves when the child is running again, or cannot. */
-  async revive(child: Dossier): Promise<void> {
+  revive(child: Dossier): void {
     const { run } = this.#seat;
     try {
       const terms = revivalOf(this.#roleOf(child), child, child.earlierTurns);
       run.record({ type: 'revived', agent: child.facts.id, maxTurns: terms.budget.maxTurns });
-      await this.#launch(terms);
+      void this.#launch(terms);
     } catch (error) {
       const ending = { status: 'failed', reason: 'setup', error: messageOf(error) } as const;
       run.record({ type: 'ended', agent: child.facts.id, ending, turns: child.replies, workMs: 0, queuedMs: 0 });

@@ -48,7 +48,7 @@ export type AgentResult = AgentFacts &
     worktree?: KeptWorktree;
     /** Time at work, which is what its time limit counts. */
     workMs: number;
-    /** Time spent waiting for a slot. */
+    /** Time spent waiting for a slot, or for room on its model. */
     queuedMs: number;
   };
 

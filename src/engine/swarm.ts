@@ -52,7 +52,7 @@ class Swarm {
     if (signal.aborted || this.refusal || this.failure) return;
     const earlier = this.#childAt(index);
     // A map that is resumed tries again whatever did not complete.
-    if (earlier && this.#isMap) await family.revive(earlier);
+    if (earlier && this.#isMap) family.revive(earlier);
     if (!earlier) this.refusal ??= await family.startItem({ call: this.#call, index }, this.#isMap ? kind : undefined);
     const child = this.#childAt(index);
     if (!child) return;

@@ -63,6 +63,12 @@ export interface Ended {
   isCutByCap?: boolean;
 }
 
+export interface Attempt {
+  usage: Usage;
+  /** Before it was sent, for a slot or for its model. */
+  waitedMs?: number;
+}
+
 type StepOf<Type> = Extract<Step, { type: Type }>;
 
 export type AgentEntryBody =
@@ -77,9 +83,9 @@ export type AgentEntryBody =
   /** `addition` follows the task. It comes again if the agent gets a new worktree. */
   | { type: 'opened'; addition: string; worktree?: Worktree }
   | { type: 'started'; threadId: number }
-  | (StepOf<'reply'> & { model: string; usage: Usage })
+  | (StepOf<'reply'> & Attempt & { model: string })
   /** A call for a summary, an attempt that broke off, or a call that brought no reply but for this text. */
-  | { type: 'spent'; usage: Usage; text?: string }
+  | ({ type: 'spent'; text?: string } & Attempt)
   /** `read` names the letters that have reached the model with it. */
   | (StepOf<'result'> & { tool: string; durationMs: number; read?: string[] })
   | (StepOf<'exchange'> & { read?: string[] })

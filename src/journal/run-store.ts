@@ -12,6 +12,7 @@ import { damaged, decodeLines } from './lines.ts';
 import { findRun, listRuns, newerFormatIn, summaryOf } from './listing.ts';
 import { checkUnlocked, lockRun } from './lock.ts';
 import { type Stats, statsOf } from './stats.ts';
+import { type Track, tracksOf } from './tracks.ts';
 import { type Passage, transcriptOf } from './transcript.ts';
 
 export interface RecordedRun {
@@ -21,6 +22,10 @@ export interface RecordedRun {
   hasFollowUps: boolean;
   /** An agent that has not ended is `cancelled`, with the reason `interrupted`. */
   result: RunResult;
+  /** When each agent did what, parents first. */
+  tracks(): Track[];
+  /** The limit on concurrency that it was given, if any. */
+  maxConcurrent: number | undefined;
   agent(id: string): { agent: AgentResult; transcript: Passage[] };
 }
 
@@ -113,14 +118,18 @@ function recordedRun(folder: string): RecordedRun {
   const entries = entriesIn(folder);
   const chronicle = Chronicle.of(entries);
   const { task, header, agents } = chronicle;
+  const byAgent = new Map(Array.from(agents.keys(), (id): [string, Entry[]] => [id, []]));
+  for (const entry of entries) if ('agent' in entry) byAgent.get(entry.agent)?.push(entry);
   return {
     summary: summaryOf(folder),
     task,
     hasFollowUps: Boolean(chronicle.plan?.hasFollowUps),
     result: existsSync(join(folder, FAULT_FILE)) ? { ...chronicle.result(), ...UNWRITABLE } : chronicle.result(),
+    tracks: () => tracksOf(entries, chronicle),
+    maxConcurrent: chronicle.given.engine.maxConcurrent,
     agent(id): ReturnType<RecordedRun['agent']> {
       const dossier = agents.get(id);
-      if (dossier) return { agent: dossier.outcome, transcript: transcriptOf(dossier, entries) };
+      if (dossier) return { agent: dossier.outcome, transcript: transcriptOf(dossier, byAgent.get(id) ?? []) };
       throw new TroupeError(
         'UNKNOWN_AGENT',
         `That run has no agent "${id}". See: troupe show ${header.id.slice(0, 8)}`,

@@ -8,11 +8,10 @@ export type Passage =
   | { type: 'call'; callId: string; tool: string; input: JsonObject }
   | { type: 'result'; callId: string; tool: string; text: string; isError: boolean };
 
-/** All that the agent itself saw and said, whatever has since been compacted away. */
-export function transcriptOf({ facts, brief }: Dossier, entries: Entry[]): Passage[] {
+/** From an agent's own entries: all that it saw and said, whatever has since been compacted away. */
+export function transcriptOf({ brief }: Dossier, entries: Entry[]): Passage[] {
   let calls: ToolCall[] = [];
   const passages = entries.flatMap((entry): Passage[] => {
-    if (!('agent' in entry) || entry.agent !== facts.id) return [];
     if (entry.type === 'exchange') return entry.notes.map((text) => ({ type: 'note', text }));
     if (entry.type === 'compacted') return [{ type: 'summary', text: entry.summary }];
     if (entry.type === 'spent') return [{ type: 'text', text: entry.text ?? '' }];
@@ -30,4 +29,11 @@ export function transcriptOf({ facts, brief }: Dossier, entries: Entry[]): Passa
     ];
   });
   return [{ type: 'task', text: brief }, ...passages.filter((passage) => passage.type === 'call' || passage.text)];
+}
+
+export function describePassage(passage: Passage): { heading: string; text: string } {
+  if (passage.type === 'call') return { heading: `call ${passage.tool}`, text: JSON.stringify(passage.input) };
+  const heading =
+    passage.type === 'result' ? `${passage.isError ? 'error' : 'result'} of ${passage.tool}` : passage.type;
+  return { heading, text: passage.text.trimEnd() };
 }

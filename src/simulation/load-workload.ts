@@ -1,0 +1,53 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { didYouMean, messageOf } from '../../machines/text.ts';
+import { readText } from '../definitions/formats.ts';
+import { TroupeError } from '../errors.ts';
+import { openRuns } from '../journal/run-store.ts';
+import { specFrom, specFromText } from './parse-spec.ts';
+import { recordedWorkload } from './recorded.ts';
+import { SHAPES } from './shapes.ts';
+import type { WorkloadFields } from './spec.ts';
+import { syntheticWorkload } from './synthetic.ts';
+import { MAX_TRACE_BYTES, traceWorkload } from './traces.ts';
+import type { Workload } from './workload.ts';
+
+const RUN_ID = /^(?:last|[\da-f][\da-f-]{3,})$/i;
+
+export interface WorkloadChoice {
+  /** A built-in shape's name, the path of a YAML file or a trace, a recorded run's id, or what such a YAML file holds. */
+  workload: string | WorkloadFields;
+  /** @default process.cwd() */
+  cwd?: string;
+  /** Where recorded runs are. By default, where the command keeps them. */
+  journalDir?: string;
+}
+
+export function loadWorkload({ workload: given, cwd = process.cwd(), journalDir }: WorkloadChoice): Workload {
+  if (typeof given !== 'string')
+    return syntheticWorkload(
+      'custom',
+      specFrom(given, () => 'workload'),
+    );
+  const shape = SHAPES.get(given);
+  if (shape)
+    return syntheticWorkload(
+      given,
+      specFrom(shape, () => given),
+    );
+  const path = resolve(cwd, given);
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats && RUN_ID.test(given)) return recordedWorkload(openRuns({ cwd, journalDir }).get(given));
+  if (!stats) {
+    const names = [...SHAPES.keys()];
+    const hint = didYouMean(given, names) || ` Use ${names.join(', ')}, a YAML file, a .jsonl trace, or a run's id.`;
+    throw new TroupeError('INVALID_WORKLOAD', `There is no workload or file "${given}".${hint}`);
+  }
+  try {
+    if (!/\.jsonl(?:\.gz)?$/i.test(path)) return syntheticWorkload(given, specFromText(readText(path), given));
+    if (stats.size > MAX_TRACE_BYTES) throw new Error(`A trace may hold ${MAX_TRACE_BYTES / 2 ** 20} MiB at most.`);
+    return traceWorkload(given, path);
+  } catch (error) {
+    throw error instanceof TroupeError ? error : new TroupeError('INVALID_WORKLOAD', `${given}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,31 @@
+// What a page is given, as JSON. Every string in it is shown as text.
+
+export interface PageData {
+  title: string;
+  notes: string[];
+  table?: { head: string[]; rows: string[][]; labels: number };
+  /** Completion times at even steps from the fastest run to the slowest. */
+  curves?: { caption: string; series: { name: string; quantilesMs: number[] }[] };
+  sweeps: SweepChart[];
+  timelines: Timeline[];
+}
+
+export interface SweepChart {
+  knob: string;
+  points: { name: string; value: number; meanMs: number; lowMs: number; highMs: number }[];
+}
+
+export interface Timeline {
+  name: string;
+  caption: string;
+  /** In the tree's order. */
+  lanes: Lane[];
+}
+
+export interface Lane {
+  id: string;
+  label: string;
+  status: string;
+  spans: { kind: 'queued' | 'model' | 'tools' | 'children'; from: number; to: number; isCritical: boolean }[];
+  transcript?: { heading: string; text: string }[];
+}

@@ -1,0 +1,45 @@
+import { bisectLeft, bisectRight, group } from 'd3-array';
+import { priceOf } from '../gateway/catalogue.ts';
+import type { RecordedRun } from '../journal/run-store.ts';
+import type { Track } from '../journal/tracks.ts';
+import { demandOf } from './demand.ts';
+import type { AgentScript, Turn } from './scenario.ts';
+import { DEFAULT_SETTING } from './spec.ts';
+import type { Workload } from './workload.ts';
+
+/** Each call and each tool takes as long as it did. Only the waiting is worked out anew. */
+export function recordedWorkload(run: RecordedRun): Workload {
+  const { limits, provider } = DEFAULT_SETTING;
+  const tracks = run.tracks();
+  const byParent = group(tracks, ({ parentId }) => parentId);
+  const root = tracks[0] ? scriptOf(tracks[0], byParent) : { type: 'main', prefixTokens: 0, turns: [] };
+  return {
+    name: `run ${run.result.runId.slice(0, 8)}`,
+    source: 'recorded',
+    limits: { ...limits, maxConcurrent: run.maxConcurrent ?? limits.maxConcurrent },
+    provider: { ...provider, price: priceOf(run.result.agents[0]?.model ?? '') ?? provider.price },
+    takes: [],
+    isStream: false,
+    expectedCalls: () => demandOf(root, provider).calls,
+    draw: () => [{ arrivalMs: 0, priority: 0, root }],
+  };
+}
+
+function scriptOf({ id, type, spans }: Track, byParent: Map<string | null, Track[]>): AgentScript {
+  // The first turn holds what came before any call.
+  const turns: Turn[] = [{ call: undefined, toolMs: 0, children: [] }];
+  const calls = spans.filter(({ kind }) => kind === 'model');
+  for (const { kind, from, to, tokens } of spans) {
+    if (kind === 'tools') (turns.at(-1) as Turn).toolMs += to - from;
+    if (!tokens) continue;
+    const call = { ...tokens, inputTokens: tokens.inputTokens || 1, modelMs: to - from, faults: 0 };
+    turns.push({ call, toolMs: 0, children: [] });
+  }
+  const [starts, ends] = [calls.map(({ from }) => from), calls.map(({ to }) => to)];
+  for (const child of byParent.get(id) ?? []) {
+    const turn = bisectRight(ends, child.from);
+    const overlapTurns = Math.max(0, bisectLeft(starts, child.to) - turn);
+    turns[turn]?.children.push({ ...scriptOf(child, byParent), overlapTurns });
+  }
+  return { type, prefixTokens: 0, turns };
+}

@@ -1,0 +1,127 @@
+// The modelled provider behind Chat Completions on loopback, so that a live trial goes through the real gateway.
+import { once } from 'node:events';
+import { createServer, type Server, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Allowance } from '../../machines/calls/rate-control.ts';
+import type { JsonObject } from '../../machines/conversation.ts';
+import { estimateTokens, NO_TOKENS, promptTokens, type Tokens } from '../../machines/usage.ts';
+import { type Client, clientOf, ModelledProvider } from './provider.ts';
+import { type AgentScript, type Scenario, type Turn, withWorkOf } from './scenario.ts';
+
+interface Body {
+  messages: { role: string; content: string | null }[];
+  max_tokens?: number;
+  tool_choice?: string;
+}
+
+/** One agent's place in its script. */
+interface Role {
+  client: Client;
+  turns: Turn[];
+  next: number;
+}
+
+const REFUSED = /^Error: No subagent was started/;
+
+export class ScriptedServer {
+  readonly provider: ModelledProvider;
+  readonly #speed: number;
+  readonly #nameOf: (type: string) => string;
+  readonly #roles: Role[] = [];
+  readonly #server: Server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
+    text(request)
+      .then((raw) => this.#answer(raw, response))
+      .catch(() => response.destroy());
+  });
+
+  constructor({ provider, speed }: Scenario, nameOf: (type: string) => string) {
+    this.provider = new ModelledProvider(provider, speed);
+    this.#speed = speed;
+    this.#nameOf = nameOf;
+  }
+
+  /** Resolves to its base URL. */
+  async listen(): Promise<string> {
+    await once(this.#server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }), 'listening');
+    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  close(): void {
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  /** The task that makes an agent play this script. */
+  taskFor(script: AgentScript): string {
+    return String(this.#roles.push({ client: clientOf(script), turns: script.turns, next: 0 }) - 1);
+  }
+
+  async #answer(raw: string, response: ServerResponse): Promise<void> {
+    const body: Body = JSON.parse(raw);
+    const role = this.#roleOf(body);
+    const turn = role.turns[role.next];
+    const startedAt = performance.now();
+    const reply = turn?.call && this.provider.request(role.client, turn.call, body.max_tokens, startedAt);
+    if (reply?.type === 'refused') return void response.writeHead(429, { 'retry-after-ms': reply.retryAfterMs }).end();
+    if (reply?.type === 'fault')
+      return sleep(reply.afterMs).then(() => void response.writeHead(reply.passes ? 503 : 400).end());
+    if (reply) {
+      response.once('close', () => this.provider.closed());
+      await sleep(reply.firstTokenMs);
+      response.writeHead(200, headersOf(this.provider.begun(role.client, performance.now()))).write(': begun\n\n');
+      await sleep(Math.max(0, startedAt + reply.totalMs - performance.now()));
+    }
+    const isCut = (reply?.tokens.outputTokens ?? 0) < (turn?.call?.outputTokens ?? 0);
+    const calls = turn && !isCut && body.tool_choice !== 'none' ? this.#callsOf(turn, role) : [];
+    const delta = calls.length > 0 ? { tool_calls: calls } : { content: 'Done.' };
+    const choices = [{ delta, finish_reason: isCut ? 'length' : 'stop' }];
+    const usage = usageOf(reply?.tokens ?? NO_TOKENS, raw);
+    response.end(`data: ${JSON.stringify({ choices, usage })}\n\ndata: [DONE]\n\n`);
+  }
+
+  /** A request that is sent again leaves its agent where it was. */
+  #roleOf({ messages }: Body): Role {
+    const role = this.#roles[Number.parseInt(messages[1]?.content ?? '', 10)] as Role;
+    const next = messages.filter((message) => message.role === 'assistant').length;
+    const results = messages.slice(messages.findLastIndex((message) => message.role === 'assistant') + 1);
+    const children = next > role.next ? (role.turns[role.next]?.children ?? []) : [];
+    const refused = children.filter((_, index) => REFUSED.test(results[index]?.content ?? ''));
+    if (refused.length > 0) role.turns = withWorkOf(refused, role.turns, next);
+    role.next = next;
+    return role;
+  }
+
+  #callsOf({ children, toolMs }: Turn, { turns, next }: Role): JsonObject[] {
+    const calls: [string, JsonObject][] = children.map((child) => [
+      'Agent',
+      { prompt: this.taskFor(child), subagent_type: this.#nameOf(child.type) },
+    ]);
+    if (toolMs > 0 || (calls.length === 0 && next < turns.length - 1))
+      calls.push(['Work', { ms: toolMs / this.#speed, turn: next }]);
+    return calls.map(([name, input], index) => ({
+      index,
+      id: `call_${next}_${index}`,
+      function: { name, arguments: JSON.stringify(input) },
+    }));
+  }
+}
+
+function headersOf(allowances: Allowance[]): Record<string, string | number> {
+  const headers = allowances.flatMap(({ name, limit, remaining, resetMs }) => [
+    [`x-ratelimit-limit-${name}`, limit],
+    [`x-ratelimit-remaining-${name}`, remaining],
+    [`x-ratelimit-reset-${name}`, `${Math.ceil(resetMs)}ms`],
+  ]);
+  return { 'content-type': 'text/event-stream', ...Object.fromEntries(headers) };
+}
+
+/** Never less than was really sent, which the engine would take for a server that drops history. */
+function usageOf(tokens: Tokens, raw: string): JsonObject {
+  return {
+    prompt_tokens: Math.max(promptTokens(tokens), estimateTokens(raw.length)),
+    prompt_tokens_details: { cached_tokens: tokens.cacheReadTokens, cache_write_tokens: tokens.cacheWriteTokens },
+    completion_tokens: tokens.outputTokens,
+  };
+}
