@@ -17,6 +17,8 @@ export interface Call {
   price?: Price;
   /** It is held to the caps, but is no turn. */
   isSummary?: boolean;
+  /** It was granted before, had to wait, and now holds a place on its model. */
+  isResumed?: boolean;
 }
 
 /** A granted turn's model call is over, however it went. */

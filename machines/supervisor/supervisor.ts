@@ -147,7 +147,8 @@ export class Supervisor<J extends Job> {
 
   #grantTurns(run: RunRecord): void {
     for (const agent of run.awaitingTokens) {
-      if (!isFunded(agent)) {
+      // Paused, a call that holds a place on its model would keep out the siblings that it waits for.
+      if (!agent.asked?.isResumed && !isFunded(agent)) {
         this.#setPaused(agent, true);
         continue;
       }

@@ -1,6 +1,6 @@
 // `troupe simulate`, and `troupe show --html`. It is loaded only when it is used.
 import { writeFileSync } from 'node:fs';
-import { harmless, type RecordedRun, TroupeError } from '../index.ts';
+import { formatDuration, harmless, type RecordedRun, TroupeError } from '../index.ts';
 import {
   notesOn,
   runPage,
@@ -69,7 +69,8 @@ function optionsOf({ options, extras }: CommandLine): SimulationOptions {
     speed: numberOf(extras.speed),
     live: extras.live,
     sweep,
-    onProgress: process.stderr.isTTY ? showProgress : undefined,
+    onLive: (ms) => process.stderr.write(`A live trial begins, and should take ${formatDuration(ms)}.\n`),
+    onProgress: process.stderr.isTTY && !extras.live ? showProgress : undefined,
   };
 }
 

@@ -112,10 +112,10 @@ export class Turns {
     return { failure: outcome.failure, overflow: overflow && { ...overflow, lowersOutputLimit: isLowered } };
   }
 
-  #askSupervisor({ inputTokens, isNewContext, summary }: TurnRequest): void {
+  #askSupervisor({ inputTokens, isNewContext, summary }: TurnRequest, isResumed = false): void {
     const { stage, key: agent } = this.#seat;
     const [countedTokens, { price }] = [isNewContext ? 0 : this.#countedTokens, this.#model()];
-    stage.tell({ type: 'ask-turn', agent, inputTokens, countedTokens, price, isSummary: Boolean(summary) });
+    stage.tell({ type: 'ask-turn', agent, inputTokens, countedTokens, price, isSummary: Boolean(summary), isResumed });
   }
 
   /** Some servers refuse a request whose input and output limit together are over the window. */
@@ -189,7 +189,7 @@ export class Turns {
         const granted = new Promise<Grant>((resolve) => {
           this.#onGrant = resolve;
         });
-        this.#askSupervisor(request);
+        this.#askSupervisor(request, true);
         const grant = await Promise.race([granted, seat.stopped()]);
         [this.#onGrant, hasGrant] = [undefined, true];
         log.retried();

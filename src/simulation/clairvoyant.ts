@@ -1,7 +1,7 @@
 import { depthFirst } from '../../machines/policies/depth-first.ts';
-import type { AgentView, Policy } from '../../machines/policies/policy.ts';
+import type { AgentView, Policy, RunView } from '../../machines/policies/policy.ts';
 import { demandOf } from './demand.ts';
-import type { AgentScript, Scenario } from './scenario.ts';
+import { type AgentScript, NO_CHILDREN, type Scenario } from './scenario.ts';
 
 export const CLAIRVOYANT = 'clairvoyant';
 
@@ -13,14 +13,27 @@ export function clairvoyant(
   { runs, provider, speed }: Scenario,
   scriptOf: (key: string) => AgentScript | undefined,
 ): Policy {
-  const totalMs = runs.map(({ root }) => demandOf(root, provider).modelMs / speed);
-  const aloneMs = ({ run, id }: AgentView): number => {
+  const modelMsOf = (script: AgentScript): number => demandOf(script, provider).modelMs / speed;
+  const needs = runs.map(({ root }) => ({
+    wholeMs: modelMsOf(root),
+    rootMs: modelMsOf({ ...root, turns: root.turns.map((turn) => ({ ...turn, children: NO_CHILDREN })) }),
+  }));
+
+  /** A root that is alone takes only one slot, and gets its children ready while other runs finish. */
+  function rankRun({ id, serviceMs, unfinished }: RunView): number {
+    const { wholeMs = 0, rootMs = 0 } = needs[Number(id)] ?? {};
+    const isAlone = unfinished.size === 1 && unfinished.values().next().value?.agents === 1;
+    return (isAlone ? rootMs : wholeMs) - serviceMs;
+  }
+
+  function aloneMs({ run, id }: AgentView): number {
     const script = scriptOf(`${run.id}/${id}`);
     return script ? demandOf(script, provider).aloneMs : 0;
-  };
+  }
+
   return {
     name: CLAIRVOYANT,
-    rankRun: ({ id, serviceMs }) => (totalMs[Number(id)] ?? 0) - serviceMs,
+    rankRun,
     rankAgent: (agent) => (agent.wants === 'start' ? [1, -aloneMs(agent)] : depthFirst.rankAgent(agent)),
   };
 }

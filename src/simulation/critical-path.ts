@@ -23,9 +23,8 @@ export function criticalPathOf(tracks: Track[]): Set<Span> {
         if (!child || child.to <= span.from) break;
         at = walk(child);
       }
-      if (span.from >= at) continue;
-      path.add(span);
-      at = span.from;
+      if (span.from < at && span.kind !== 'children') path.add(span);
+      at = Math.min(at, span.from);
     }
     return from;
   }

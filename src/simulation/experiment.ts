@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { maxIndex, quantileSorted, range, sum } from 'd3-array';
+import { max, maxIndex, quantileSorted, range, sum } from 'd3-array';
 import { randomLcg } from 'd3-random';
 import { DEFAULT_POLICY, POLICIES } from '../../machines/policies/index.ts';
 import type { Policy, PolicySource } from '../../machines/policies/policy.ts';
@@ -7,7 +7,7 @@ import { loadPolicy } from '../engine/policies.ts';
 import { TroupeError } from '../errors.ts';
 import type { Track } from '../journal/tracks.ts';
 import { CLAIRVOYANT, clairvoyant } from './clairvoyant.ts';
-import { demandOf } from './demand.ts';
+import { type Demand, demandOf } from './demand.ts';
 import { loadWorkload, type WorkloadChoice } from './load-workload.ts';
 import { completionsOf, type Measures, measuresOf, type Summary, summaryOf } from './measures.ts';
 import type { Scenario } from './scenario.ts';
@@ -26,9 +26,11 @@ export interface SimulationOptions extends WorkloadChoice {
   sweep?: Sweep;
   /** Also plays each trial on the real engine, against a scripted model on loopback. */
   live?: boolean;
-  /** How many times faster than life the trials are played. By default, a live one takes about ten seconds. */
+  /** How many times faster than life the trials are played. By default, a live turn takes about 200 ms. */
   speed?: number;
   onProgress?(done: number, total: number): void;
+  /** Before each live trial, with how long it should take. */
+  onLive?(expectedMs: number): void;
 }
 
 /** One policy at one point of the sweep. */
@@ -65,7 +67,7 @@ interface Contender {
 const MAX_TRIALS = 5000;
 const MAX_CALLS = 200_000_000;
 /** A live trial is slowed until the engine's own work is a small part of it. */
-const LIVE = { leastMs: 10_000, msPerCall: 2 };
+const LIVE = { leastMs: 10_000, leastTurnMs: 200, turnMsPerSlot: 6 };
 
 /** Rejects with a `TroupeError` at a bad workload, sweep or policy. Without `live`, the same options give the same result. */
 export async function simulate(options: SimulationOptions): Promise<Simulation> {
@@ -94,18 +96,11 @@ export async function runExperiment(
   const rows: Row[] = [];
   let done = 0;
   for (const at of points) {
-    const series = contenders.map((contender) => new Series(contender, { live: options.live, details }));
+    const series = contenders.map((contender) => new Series(contender, { ...options, details }));
     for (const each of seeds) {
       const scenario = scenarioOf(workload, at, each);
       const demands = scenario.runs.map(({ root }) => demandOf(root, scenario.provider));
-      const speed =
-        options.speed ??
-        (options.live
-          ? liveSpeedOf(
-              scenario,
-              sum(demands, ({ calls }) => calls),
-            )
-          : 1);
+      const speed = options.speed ?? (options.live ? liveSpeedOf(scenario, demands) : 1);
       const [aloneMs, largest] = [demands.map((demand) => demand.aloneMs), maxIndex(demands, ({ calls }) => calls)];
       for (const one of series) {
         await one.play({ ...scenario, speed }, aloneMs, largest);
@@ -127,7 +122,7 @@ class Series {
 
   constructor(
     readonly contender: Contender,
-    readonly options: { live: boolean | undefined; details: boolean },
+    readonly options: SimulationOptions & { details: boolean },
   ) {}
 
   async play(scenario: Scenario, aloneMs: number[], largest: number): Promise<void> {
@@ -140,6 +135,7 @@ class Series {
     this.#speed = scenario.speed;
     if (details) this.#completions.push(completionsOf(outcome, scenario));
     if (!live || !createPolicy) return;
+    this.options.onLive?.(max(outcome.endedAt) ?? 0);
     const { playLive } = await import('./live.ts');
     this.#live.push(measuresOf(await playLive(scenario, createPolicy), scenario, aloneMs));
   }
@@ -177,10 +173,11 @@ function scenarioOf(workload: Workload, at: Point, given: number): Scenario {
   return { limits, provider, seed, speed: 1, runs: workload.draw(randomLcg(seed), shape) };
 }
 
-function liveSpeedOf(scenario: Scenario, calls: number): number {
-  const { endedAt } = new Trial(scenario, () => ({ name: 'any' })).play();
-  const lastMs = endedAt.reduce((last, at) => Math.max(last, at), 0);
-  return Math.max(1, Math.floor(lastMs / Math.max(LIVE.leastMs, LIVE.msPerCall * calls)));
+function liveSpeedOf({ runs, limits }: Scenario, demands: Demand[]): number {
+  const turnMs = sum(demands, ({ slotMs }) => slotMs) / sum(demands, ({ calls }) => calls);
+  const endMs = max(runs, ({ arrivalMs }, index) => arrivalMs + (demands[index]?.aloneMs ?? 0)) ?? 0;
+  const leastTurnMs = Math.max(LIVE.leastTurnMs, LIVE.turnMsPerSlot * limits.maxConcurrent);
+  return Math.max(1, Math.floor(Math.min(turnMs / leastTurnMs, endMs / LIVE.leastMs)) || 1);
 }
 
 function checkNumbers(seed: number, count: number, speed = 1): void {

@@ -88,7 +88,8 @@ export class Player implements Caller {
   resume(): void {
     const { inputTokens } = this;
     const countedTokens = Math.min(inputTokens, this.#client.cachedTokens);
-    this.#world.tell({ type: 'ask-turn', agent: this.#key, inputTokens, countedTokens, price: this.#world.price });
+    const [{ tell, price }, isResumed] = [this.#world, this.#queued !== undefined];
+    tell({ type: 'ask-turn', agent: this.#key, inputTokens, countedTokens, price, isResumed });
   }
 
   granted(grant: Grant): void {

@@ -32,7 +32,7 @@ export function completionCurves({ caption, series }: NonNullable<PageData['curv
   const chart = Plot.plot({
     ...FRAME,
     x: { type: 'log', label: `Completion time, in ${unit.name}`, tickFormat: '~g' },
-    y: { label: 'Runs completed', percent: true },
+    y: { label: 'Runs completed, in %', percent: true },
     color: { legend: true, domain: series.map(({ name }) => name) },
     marks: [
       Plot.line(points, {
@@ -56,7 +56,7 @@ export function latencyChart({ knob, points }: SweepChart): HTMLElement {
     y: { label: `Mean completion time, in ${unit.name}`, zero: true, transform: (ms) => ms / unit.ms },
     color: { legend: true, domain: [...new Set(points.map(({ name }) => name))] },
     marks: [
-      Plot.areaY(sorted, { x: 'value', y1: 'lowMs', y2: 'highMs', fill: 'name', fillOpacity: 0.08 }),
+      Plot.areaY(sorted, { x: 'value', y1: 'lowMs', y2: 'highMs', z: 'name', fill: 'name', fillOpacity: 0.06 }),
       Plot.line(sorted, {
         x: 'value',
         y: 'meanMs',
