@@ -1,10 +1,10 @@
 // Under a cap, only as many siblings work as the remainder can finish, so that the money buys finished work.
 // Amounts here are shares of the cap, and an agent's includes all agents below it.
-import type { AgentRecord, Brood } from './records.ts';
+import type { AgentRecord, Brood, Kind } from './records.ts';
 import type { Spending } from './signals.ts';
 
-/** Until one sibling has finished, each is expected to need this many times the most that any has used. */
-const BLIND_FACTOR = 10;
+/** Until one of a type has finished, each is expected to need this many times the most that any has used. */
+const BLIND_FACTOR = 20;
 const MARGIN = 1.2;
 /** One that has passed what was expected of it is expected to need this much more. */
 const OVERRUN = 0.25;
@@ -15,34 +15,55 @@ export function isFunded(agent: AgentRecord): boolean {
   return false;
 }
 
-/** Oldest first. The oldest always works, so something always moves. */
+/** Oldest first, after those that are never held back. If none of those is at work, the oldest is, so something moves. */
 export function* fundedChildren({ run, children, brood }: AgentRecord): Generator<AgentRecord, void> {
-  const expected = expectedOf(brood);
-  let [left, isOldest] = [1 - run.shareOf(run.spent), true];
+  const followUpsEach = followUpsOf(brood);
+  let [left, isOneAtWork] = [1 - run.shareOf(run.spent), brood.alwaysFunded.size > 0];
+  for (const child of brood.alwaysFunded) left -= needOf(child);
   for (const child of children) {
     if (child.isAlwaysFunded || child.ending) continue;
-    left -= Math.max(expected - child.share, OVERRUN * child.share);
-    if (left < 0 && !isOldest) return;
-    isOldest = false;
+    left -= needOf(child) + followUpsEach;
+    if (left < 0 && isOneAtWork) return;
+    isOneAtWork = true;
     yield child;
   }
+}
+
+export function noteAcceptance(agent: AgentRecord): void {
+  if (!agent.isAlwaysFunded) return;
+  agent.parent?.brood.alwaysFunded.add(agent);
+  agent.kind.followUps++;
 }
 
 export function noteSpending(agent: AgentRecord, used: Spending): void {
   const share = agent.run.shareOf(used);
   for (let each = agent; share > 0 && each.parent; each = each.parent) {
     each.share += share;
-    each.parent.brood.greatestShare = Math.max(each.parent.brood.greatestShare, each.share);
+    each.kind.greatestShare = Math.max(each.kind.greatestShare, each.share);
   }
 }
 
 /** Only one that got to its end says what the work costs. */
-export function noteEnding({ parent, ending, share, isAlwaysFunded }: AgentRecord): void {
-  if (!parent || isAlwaysFunded || ending?.status === 'failed' || ending?.status === 'cancelled') return;
-  parent.brood.finished++;
-  parent.brood.finishedShare += share;
+export function noteEnding(agent: AgentRecord): void {
+  const { parent, ending, share, kind } = agent;
+  parent?.brood.alwaysFunded.delete(agent);
+  if (!parent || ending?.status === 'failed' || ending?.status === 'cancelled') return;
+  if (!agent.isAlwaysFunded) parent.brood.finished++;
+  kind.finished++;
+  kind.finishedShare += share;
 }
 
-function expectedOf({ finished, finishedShare, greatestShare }: Brood): number {
+function needOf({ kind, share }: AgentRecord): number {
+  return Math.max(expectedOf(kind) - share, OVERRUN * share);
+}
+
+/** What the follow-ups of one child have come to so far. */
+function followUpsOf({ kinds, finished }: Brood): number {
+  let total = 0;
+  for (const kind of kinds.values()) total += kind.followUps * expectedOf(kind);
+  return finished > 0 ? total / finished : 0;
+}
+
+function expectedOf({ finished, finishedShare, greatestShare }: Kind): number {
   return finished > 0 ? (MARGIN * finishedShare) / finished : BLIND_FACTOR * greatestShare;
 }

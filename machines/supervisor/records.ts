@@ -33,13 +33,30 @@ export class RunRecord {
   }
 }
 
-/** What an agent's children have shown of their cost, in shares of the cap. */
-export interface Brood {
+/** What siblings of one type have shown of their cost, in shares of the cap. */
+export interface Kind {
   finished: number;
   finishedShare: number;
   greatestShare: number;
-  /** How many wait for their older siblings to finish. */
-  paused: number;
+  /** How many were accepted to finish others' work. */
+  followUps: number;
+}
+
+/** An agent's children, as funding sees them. */
+export class Brood {
+  readonly kinds = new Map<string, Kind>();
+  /** Those that have not ended. */
+  readonly alwaysFunded = new Set<AgentRecord>();
+  /** Of the others. */
+  finished = 0;
+  /** How many wait for their siblings to finish. */
+  paused = 0;
+
+  kindOf(type: string): Kind {
+    const kind = this.kinds.get(type) ?? { finished: 0, finishedShare: 0, greatestShare: 0, followUps: 0 };
+    this.kinds.set(type, kind);
+    return kind;
+  }
 }
 
 export class AgentRecord {
@@ -70,7 +87,8 @@ export class AgentRecord {
 
   /** Of the run's cap, with all agents below it. */
   share: number;
-  readonly brood: Brood = { finished: 0, finishedShare: 0, greatestShare: 0, paused: 0 };
+  readonly brood = new Brood();
+  readonly kind: Kind;
   readonly isAlwaysFunded: boolean;
   isPaused = false;
 
@@ -94,6 +112,7 @@ export class AgentRecord {
     this.share = job.past ? run.shareOf(job.past.withChildren) : 0;
     this.isAlwaysFunded = Boolean(job.isHelper) || job.item === 'follow-up';
     this.type = job.type;
+    this.kind = (parent?.brood ?? new Brood()).kindOf(job.type);
     this.model = job.model;
     this.depth = parent ? parent.depth + 1 : 0;
     this.budget = job.budget;

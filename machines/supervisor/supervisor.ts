@@ -1,5 +1,5 @@
 import type { Ending } from '../ending.ts';
-import { fundedChildren, isFunded, noteEnding, noteSpending } from './funding.ts';
+import { fundedChildren, isFunded, noteAcceptance, noteEnding, noteSpending } from './funding.ts';
 import type { Ranker } from './ranker.ts';
 import { AgentRecord, RunRecord } from './records.ts';
 import { type Reservation, reserve, spend } from './reservations.ts';
@@ -97,6 +97,7 @@ export class Supervisor<J extends Job> {
     const agent = new AgentRecord(run, parent, this.#accepted++, job);
     this.#agents.set(agent.key, agent);
     parent?.children.add(agent);
+    noteAcceptance(agent);
     this.#effects.push({ type: 'accepted', agent: agent.key, id: agent.id, depth: agent.depth, job });
     this.#slots.want(agent, this.#now);
     this.#keepTime(agent);

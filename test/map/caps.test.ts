@@ -77,3 +77,27 @@ test('the cost is null when any price is unknown, and settings override the cata
   expect(await costWith({ model, models: { [model]: { input: 2, output: 1 } } })).toBeCloseTo(2.1);
   expect(priceOf(`${model}-20991231`)).toEqual(priceOf(model));
 });
+
+test('cheap items say nothing of dear ones, and money is kept for the follow-ups', async () => {
+  const respond = ({ task, turn }) => ({
+    calls: turn < 2 ? [read('a.txt')] : [],
+    text: 'ok',
+    outputTokens: turn < 2 ? 200 : task.startsWith('item') ? 4000 : 500,
+    delayMs: 10,
+  });
+  const { engine } = await stage(respond, {
+    model: 'anthropic/m',
+    models,
+    files,
+    maxOutputTokens: 4000,
+    maxThreads: 2,
+  });
+  const cheap = (item) => ({ item, agent: 'Explore' });
+  const followUp = ({ item }) => (item.startsWith('item') ? [cheap(`check ${item}`)] : []);
+  const items = [...['a', 'b', 'c'].map(cheap), ...ITEMS];
+  const result = await engine.map('{item}', items, { maxCost: 1.5, followUp }).result;
+  const done = result.items.filter(({ status }) => status === 'completed');
+  const countOf = (start) => done.filter(({ item }) => item.startsWith(start)).length;
+  expect(done.reduce((sum, { usage }) => sum + usage.costUsd, 0)).toBeGreaterThan(0.75 * 1.5);
+  expect(countOf('check')).toBeGreaterThanOrEqual(countOf('item') - 1);
+});
