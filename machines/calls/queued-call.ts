@@ -42,14 +42,13 @@ export class QueuedCall implements Waiter {
   readonly inputTokens: number;
   readonly since: number;
   isOver = false;
-  /** How many attempts in a row have failed, for the last fault's kind. */
-  attempts = 0;
   readonly #traffic: Traffic;
   readonly #caller: Caller;
   #pass: Pass | undefined;
   #hasWaited = false;
   #isWarming = false;
   #failures = 0;
+  #refusals = 0;
   #cancelTimer: (() => void) | undefined;
 
   constructor(traffic: Traffic, caller: Caller) {
@@ -58,6 +57,10 @@ export class QueuedCall implements Waiter {
     this.standing = caller.standing;
     this.inputTokens = caller.inputTokens;
     this.since = traffic.clock.now();
+  }
+
+  get failedAttempts(): number {
+    return this.#failures + this.#refusals;
   }
 
   start(): void {
@@ -95,9 +98,8 @@ export class QueuedCall implements Waiter {
     this.#pass = undefined;
     if (!isLimit) throttle.end(false);
     const delayMs = isLimit
-      ? throttle.refuse(pass, retryAfterMs)
+      ? throttle.refuse(pass, { refusals: ++this.#refusals, retryAfterMs })
       : retryDelayMs(++this.#failures, retryAfterMs, clock.jitter());
-    this.attempts = isLimit ? throttle.strikes : this.#failures;
     if (!passes || delayMs === undefined) {
       this.abort();
       return undefined;

@@ -1,7 +1,7 @@
 import { PolicyQueue } from '../supervisor/policy-queue.ts';
 import type { Standing } from '../supervisor/standing.ts';
 import type { Clock } from './clock.ts';
-import { type Allowance, type Pass, RateControl } from './rate-control.ts';
+import { type Allowance, type Pass, RateControl, type Refused } from './rate-control.ts';
 
 export interface Waiter {
   readonly standing: Standing;
@@ -21,10 +21,6 @@ export class Throttle {
 
   constructor(clock: Clock) {
     this.#clock = clock;
-  }
-
-  get strikes(): number {
-    return this.#control.strikes;
   }
 
   /** Undefined if the call must queue. */
@@ -49,8 +45,8 @@ export class Throttle {
   }
 
   /** Returns how long the call waits before it queues again; or undefined, if it is to fail. */
-  refuse(pass: Pass, retryAfterMs: number | undefined): number | undefined {
-    const delayMs = this.#control.refuse(pass, retryAfterMs, this.#clock.now(), this.#clock.jitter());
+  refuse(pass: Pass, refused: Refused): number | undefined {
+    const delayMs = this.#control.refuse(pass, refused, this.#clock.now(), this.#clock.jitter());
     this.admit();
     return delayMs;
   }

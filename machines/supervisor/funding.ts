@@ -9,14 +9,19 @@ const MARGIN = 1.2;
 /** One that has passed what was expected of it is expected to need this much more. */
 const OVERRUN = 0.25;
 
+/** It and every agent above it must be among those of their siblings that the remainder can finish. */
 export function isFunded(agent: AgentRecord): boolean {
   if (!agent.run.isCapped || !agent.parent || agent.isAlwaysFunded) return true;
-  for (const child of fundedChildren(agent.parent)) if (child === agent) return true;
+  for (const child of fundedChildren(agent.parent)) if (child === agent) return isFunded(agent.parent);
   return false;
 }
 
+export function fundedBelow(parent: AgentRecord): AgentRecord[] {
+  return [...parent.brood.alwaysFunded, ...fundedChildren(parent)].flatMap((child) => [child, ...fundedBelow(child)]);
+}
+
 /** Oldest first, after those that are never held back. If none of those is at work, the oldest is, so something moves. */
-export function* fundedChildren({ run, children, brood }: AgentRecord): Generator<AgentRecord, void> {
+function* fundedChildren({ run, children, brood }: AgentRecord): Generator<AgentRecord, void> {
   const followUpsEach = followUpsOf(brood);
   let [left, isOneAtWork] = [1 - run.shareOf(run.spent), brood.alwaysFunded.size > 0];
   for (const child of brood.alwaysFunded) left -= needOf(child);
@@ -39,18 +44,18 @@ export function noteSpending(agent: AgentRecord, used: Spending): void {
   const share = agent.run.shareOf(used);
   for (let each = agent; share > 0 && each.parent; each = each.parent) {
     each.share += share;
+    each.kind.totalShare += share;
     each.kind.greatestShare = Math.max(each.kind.greatestShare, each.share);
   }
 }
 
 /** Only one that got to its end says what the work costs. */
 export function noteEnding(agent: AgentRecord): void {
-  const { parent, ending, share, kind } = agent;
+  const { parent, ending, kind } = agent;
   parent?.brood.alwaysFunded.delete(agent);
   if (!parent || ending?.status === 'failed' || ending?.status === 'cancelled') return;
   if (!agent.isAlwaysFunded) parent.brood.finished++;
   kind.finished++;
-  kind.finishedShare += share;
 }
 
 function needOf({ kind, share }: AgentRecord): number {
@@ -64,6 +69,7 @@ function followUpsOf({ kinds, finished }: Brood): number {
   return finished > 0 ? total / finished : 0;
 }
 
-function expectedOf({ finished, finishedShare, greatestShare }: Kind): number {
-  return finished > 0 ? (MARGIN * finishedShare) / finished : BLIND_FACTOR * greatestShare;
+/** The first to finish are the cheapest, so what the others have used so far counts too. */
+function expectedOf({ finished, totalShare, greatestShare }: Kind): number {
+  return Math.min(finished > 0 ? (MARGIN * totalShare) / finished : Infinity, BLIND_FACTOR * greatestShare);
 }

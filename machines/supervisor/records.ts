@@ -10,6 +10,8 @@ export class RunRecord {
   /** Set aside for the calls in flight. */
   readonly reserved: Spending = { tokens: 0, cost: 0 };
   callsInFlight = 0;
+  /** How many agents wait for others to finish. */
+  paused = 0;
   /** Agents whose last reply was an answer, and who have not been heard from since. */
   readonly answering = new Set<AgentRecord>();
   /** Agents that hold a slot and have asked for a turn, oldest first. */
@@ -36,7 +38,8 @@ export class RunRecord {
 /** What siblings of one type have shown of their cost, in shares of the cap. */
 export interface Kind {
   finished: number;
-  finishedShare: number;
+  /** Of all, finished or not. */
+  totalShare: number;
   greatestShare: number;
   /** How many were accepted to finish others' work. */
   followUps: number;
@@ -49,11 +52,9 @@ export class Brood {
   readonly alwaysFunded = new Set<AgentRecord>();
   /** Of the others. */
   finished = 0;
-  /** How many wait for their siblings to finish. */
-  paused = 0;
 
   kindOf(type: string): Kind {
-    const kind = this.kinds.get(type) ?? { finished: 0, finishedShare: 0, greatestShare: 0, followUps: 0 };
+    const kind = this.kinds.get(type) ?? { finished: 0, totalShare: 0, greatestShare: 0, followUps: 0 };
     this.kinds.set(type, kind);
     return kind;
   }

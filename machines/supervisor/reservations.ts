@@ -4,10 +4,6 @@ import type { Call, Cap, Spending } from './signals.ts';
 
 /** A call is not worth its input unless the reply can be this long. */
 const LEAST_REPLY_TOKENS = 256;
-/** Below this, it is better to wait for calls in flight to hand back what they did not use. */
-const AMPLE_REPLY_TOKENS = 8192;
-/** Text that no server has counted can hold this many times the tokens that are estimated for it. */
-const DENSEST = 4;
 
 export type Reservation =
   /** `loweredBy` is the cap that keeps the reply shorter than it could be. */
@@ -19,13 +15,13 @@ export type Reservation =
  * Sets aside a call's input and its output limit before it is sent. Beside other calls it must fit at its densest, so
  * only a call that is granted alone can pass a cap.
  */
-export function reserve(agent: AgentRecord, { inputTokens, countedTokens = 0, price = FREE }: Call): Reservation {
+export function reserve(agent: AgentRecord, { inputTokens, mostTokens = 0, price = FREE }: Call): Reservation {
   const { run, budget } = agent;
   const agentRoom = budget.maxTokens - agent.spentTokens - inputTokens;
   if (agentRoom === Infinity && !run.isCapped) return { outcome: 'granted', outputTokens: undefined };
   if (agentRoom < LEAST_REPLY_TOKENS) return { outcome: 'agent-exhausted' };
 
-  const mostInput = inputTokens + (DENSEST - 1) * Math.max(0, inputTokens - countedTokens);
+  const mostInput = Math.max(inputTokens, mostTokens);
   const rates = dearestPerToken(price, mostInput);
   const isAlone = run.callsInFlight === 0;
   const input = isAlone ? inputTokens : mostInput;
@@ -33,7 +29,8 @@ export function reserve(agent: AgentRecord, { inputTokens, countedTokens = 0, pr
   const costRoom = rates.output > 0 ? Math.floor(moneyLeft / rates.output) : moneyLeft < 0 ? 0 : Infinity;
   const [cap, runRoom]: [Cap, number] = costRoom < tokenRoom ? ['cost', costRoom] : ['tokens', tokenRoom];
   const wanted = Math.min(budget.replyTokens, agentRoom);
-  if (!isAlone && runRoom < Math.min(wanted, AMPLE_REPLY_TOKENS)) return { outcome: 'wait' };
+  // Calls in flight hand back what they do not use, so no reply is cut short for their sake.
+  if (!isAlone && runRoom < wanted) return { outcome: 'wait' };
   if (runRoom < Math.min(wanted, LEAST_REPLY_TOKENS)) return { outcome: 'run-exhausted', cap };
 
   const outputTokens = Math.min(wanted, runRoom);

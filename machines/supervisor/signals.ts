@@ -12,8 +12,8 @@ export type Spending = Record<Cap, number>;
 /** A model call that an agent wants to make. */
 export interface Call {
   inputTokens: number;
-  /** How many of them a server has counted. The rest are an estimate. */
-  countedTokens?: number;
+  /** `inputTokens` is partly an estimate. However dense the text, a server counts no more than this. */
+  mostTokens?: number;
   price?: Price;
   /** It is held to the caps, but is no turn. */
   isSummary?: boolean;

@@ -1,5 +1,5 @@
 import type { Ending } from '../ending.ts';
-import { fundedChildren, isFunded, noteAcceptance, noteEnding, noteSpending } from './funding.ts';
+import { fundedBelow, isFunded, noteAcceptance, noteEnding, noteSpending } from './funding.ts';
 import type { Ranker } from './ranker.ts';
 import { AgentRecord, RunRecord } from './records.ts';
 import { type Reservation, reserve, spend } from './reservations.ts';
@@ -178,11 +178,11 @@ export class Supervisor<J extends Job> {
     this.#keepTime(agent);
   }
 
-  /** An agent that the remainder cannot finish waits, without a slot, for one of its siblings to end. */
+  /** An agent that the remainder cannot finish waits, without a slot, for others to end. */
   #setPaused(agent: AgentRecord, isPaused: boolean): void {
-    if (agent.isPaused === isPaused || !agent.parent) return;
+    if (agent.isPaused === isPaused) return;
     agent.isPaused = isPaused;
-    agent.parent.brood.paused += isPaused ? 1 : -1;
+    agent.run.paused += isPaused ? 1 : -1;
     agent.run.awaitingTokens.delete(agent);
     if (isPaused) this.#slots.release(agent);
     else if (!agent.ending) this.#slots.want(agent, this.#now);
@@ -263,8 +263,8 @@ export class Supervisor<J extends Job> {
     if (!parent) return;
     parent.children.delete(agent);
     noteEnding(agent);
-    if (parent.brood.paused > 0 && !parent.ending)
-      for (const child of fundedChildren(parent)) this.#setPaused(child, false);
+    if (agent.run.paused > 0 && !parent.ending)
+      for (const each of fundedBelow(agent.root)) this.#setPaused(each, false);
     this.#settle(parent);
   }
 }

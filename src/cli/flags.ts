@@ -11,11 +11,11 @@ export interface CommandLine {
       'print' | 'help' | 'version' | 'json' | 'revoke' | 'all' | 'dry-run' | 'no-refute' | 'fresh' | 'live' | 'html',
       true
     > &
-      Record<'exclude' | 'report' | 'sweep', string[]> &
+      Record<'exclude' | 'report' | 'sweep' | 'glob', string[]> &
       Record<'workload' | 'seed' | 'seeds' | 'speed', string> &
       Record<'diff' | 'reviewers' | 'fail-on' | 'shard-tokens', string> &
       Record<'olderThanMs', number> &
-      Record<'scope' | 'description' | 'prompt' | 'tools' | 'from' | 'glob' | 'items', string>
+      Record<'scope' | 'description' | 'prompt' | 'tools' | 'from' | 'items', string>
   >;
   /** Every flag that was given. */
   flags: string[];
@@ -94,7 +94,7 @@ const FLAGS: Record<string, Flag> = {
   'no-refute': { only: ['review'], help: 'for review: no second agent checks findings' },
   fresh: { only: ['review'], help: 'for review: reuse no earlier answers' },
   'shard-tokens': { only: ['review'], value: 'N', help: 'for review: the most code in a shard (12000)' },
-  glob: { only: ['map'], value: 'GLOB', help: 'for map: the files that are its items' },
+  glob: { only: ['map'], value: 'GLOB', multiple: true, help: 'for map: the files that are its items' },
   items: { only: ['map'], value: 'FILE', help: 'for map: one item a line; else standard input' },
   workload: { only: ['simulate'], value: 'NAME', help: 'for simulate: a shape, a file or a run (mixed)' },
   seed: { only: ['simulate'], value: 'N', help: 'for simulate: the first seed (1)' },

@@ -7,7 +7,10 @@ const MAX_MIB = 64;
 /** From `--glob`, from `--items`, or else from standard input. */
 export async function itemsOf({ extras: { glob, items } }: CommandLine): Promise<string[]> {
   if (glob !== undefined && items !== undefined) throw misuse('Give either --glob or --items.');
-  if (glob !== undefined) return filesMatching(glob, { env: { HOME: process.env.HOME } });
+  if (glob !== undefined) {
+    const found = await Promise.all(glob.map((each) => filesMatching(each, { env: { HOME: process.env.HOME } })));
+    return [...new Set(found.flat())].sort();
+  }
   if (items === undefined && process.stdin.isTTY)
     throw misuse('Give the items with --glob, --items or standard input.');
   const path = items === '-' ? undefined : items;

@@ -30,17 +30,38 @@ class Swarm {
   }
 
   async run(): Promise<ItemResult[]> {
-    const waiting = [...this.#plan.items.keys()].filter(
-      (index) => this.#childAt(index)?.result?.status !== 'completed',
-    );
-    this.#announce(this.#plan.items.length - waiting.length);
-    const next = waiting.values();
+    const positions = [...this.#plan.items.keys()];
+    const statusAt = (index: number): string | undefined => this.#childAt(index)?.result?.status;
+    // Those that have failed go last, or a run of them would keep a resume from ever reaching the rest.
+    const waiting = [
+      ...positions.filter((index) => statusAt(index) !== 'completed' && statusAt(index) !== 'failed'),
+      ...positions.filter((index) => statusAt(index) === 'failed'),
+    ];
+    this.#announce(positions.length - waiting.length);
+    await Promise.all(this.#byModel(waiting).map((line) => this.#runLine(line)));
+    return this.#plan.items.map((_, index) => this.#resultAt(index));
+  }
+
+  /** So that the items of a throttled model hold up no others. */
+  #byModel(waiting: number[]): number[][] {
+    const { run, role } = this.#seat;
+    const [modelOf, lines] = [new Map<string, string>(), new Map<string, number[]>()];
+    for (const index of waiting) {
+      const { agent: type = this.#plan.agent } = itemAt(this.#plan, index);
+      const model = modelOf.get(type) ?? run.casting.child(role, { type, description: '' }).model.name;
+      modelOf.set(type, model);
+      if (!lines.get(model)?.push(index)) lines.set(model, [index]);
+    }
+    return [...lines.values()];
+  }
+
+  async #runLine(line: number[]): Promise<void> {
+    const next = line.values();
     const work = async (): Promise<void> => {
       for (const index of next) await this.#runItem(index, 'given');
     };
     // One more than the slots, so that an agent is ready whenever one comes free.
-    await Promise.all(Array.from({ length: Math.min(waiting.length, this.#seat.stage.maxConcurrent + 1) }, work));
-    return this.#plan.items.map((_, index) => this.#resultAt(index));
+    await Promise.all(Array.from({ length: Math.min(line.length, this.#seat.stage.maxConcurrent + 1) }, work));
   }
 
   get #isMap(): boolean {
@@ -69,6 +90,7 @@ class Swarm {
     const { run, log } = this.#seat;
     try {
       const items: Item[] = run.followUp?.(result) ?? [];
+      if (!Array.isArray(items)) throw new Error('it must return a list of items, at once.');
       if (items.length === 0) return [];
       checkItems(this.#plan.prompt, items);
       checkPlan({ ...this.#plan, items }, run.casting);
@@ -119,12 +141,12 @@ export async function runSwarmCall(seat: Seat, asked: Services['swarm']['input']
   const { log, run, role, spec, stage, signal } = seat;
   if (!log.dossier.plans.has(call)) {
     const { prompt, type: agent, glob } = asked;
-    if (glob !== undefined && /^[/~]|\.\./.test(glob))
+    if (glob !== undefined && /^[/~]|(?:^|\/)\.\.(?:\/|$)/.test(glob))
       throw new Error('glob must be relative, and stay inside the project.');
     const items =
       glob === undefined
         ? (asked.items ?? [])
-        : await filesMatching(glob, { cwd: spec.cwd, env: stage.gateway.keylessEnv, signal });
+        : await filesMatching(glob, { cwd: spec.cwd, env: stage.gateway.keylessEnv });
     checkItems(prompt, items);
     run.casting.child(role, { type: agent, description: '' });
     log.record({ type: 'planned', call, plan: { prompt, agent, items } });

@@ -112,10 +112,18 @@ export class Turns {
     return { failure: outcome.failure, overflow: overflow && { ...overflow, lowersOutputLimit: isLowered } };
   }
 
-  #askSupervisor({ inputTokens, isNewContext, summary }: TurnRequest, isResumed = false): void {
-    const { stage, key: agent } = this.#seat;
-    const [countedTokens, { price }] = [isNewContext ? 0 : this.#countedTokens, this.#model()];
-    stage.tell({ type: 'ask-turn', agent, inputTokens, countedTokens, price, isSummary: Boolean(summary), isResumed });
+  #askSupervisor(request: TurnRequest, isResumed = false): void {
+    const [{ stage, key: agent }, { inputTokens, summary }] = [this.#seat, request];
+    const [mostTokens, { price }] = [this.#mostTokensOf(request), this.#model()];
+    stage.tell({ type: 'ask-turn', agent, inputTokens, mostTokens, price, isSummary: Boolean(summary), isResumed });
+  }
+
+  /** No token is shorter than a byte. */
+  #mostTokensOf({ messages, isNewContext }: TurnRequest): number | undefined {
+    const { run, preamble } = this.#seat;
+    if (Math.min(run.budget.maxTokens, run.budget.maxCost) === Infinity) return undefined;
+    const counted = isNewContext ? 0 : this.#countedTokens;
+    return counted + Buffer.byteLength(JSON.stringify(counted > 0 ? messages : [preamble, messages]));
   }
 
   /** Some servers refuse a request whose input and output limit together are over the window. */

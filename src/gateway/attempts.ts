@@ -62,7 +62,7 @@ export function attempt(
       }
       if (signal.aborted) return onAbort();
       const delayMs = queued.failed({ ...reply, isRateLimit: reply.reason === 'rate-limit' });
-      if (delayMs === undefined) finish({ type: 'failed', failure: describe(reply, queued.attempts), tokens });
+      if (delayMs === undefined) finish({ type: 'failed', failure: describe(reply, queued.failedAttempts), tokens });
       else observer.onRetry(describe(reply, 1), delayMs);
     }
 

@@ -109,9 +109,16 @@ export class HttpModel implements Model {
   ): Promise<CallOutcome> {
     const send: Attemptable['send'] = async (outputTokens, listener) => {
       const [body, decoder] = [close(outputTokens), this.#endpoint.wire.createDecoder(call.turn, observer.onText)];
-      const reply = await this.#exchange(body, decoder, call.signal, listener);
+      let hasBegun = false;
+      const onBegun = (): void => {
+        hasBegun = true;
+        listener.onBegun();
+      };
+      const reply = await this.#exchange(body, decoder, call.signal, { ...listener, onBegun });
       if (!(reply instanceof ModelError)) return { reply, tokens: reply.tokens };
-      return { reply, tokens: decoder.characters > 0 ? tokensUsed(body, decoder) : (decoder.tokens ?? NO_TOKENS) };
+      const isBilled =
+        decoder.characters > 0 || (hasBegun && (reply.reason === 'network' || reply.reason === 'stalled'));
+      return { reply, tokens: isBilled ? tokensOfBroken(body, decoder) : (decoder.tokens ?? NO_TOKENS) };
     };
     return attempt({ traffic: this.#traffic, prefix, send, describe: this.#describe.bind(this) }, call, observer);
   }
@@ -176,4 +183,10 @@ function requestTo({ url, wire, key }: Endpoint, isBound: boolean): Dispatcher.D
 function tokensUsed(body: Buffer, { tokens, characters }: Decoder): Tokens {
   if (tokens && totalTokens(tokens) > 0) return tokens;
   return { ...NO_TOKENS, inputTokens: estimateTokens(body.length), outputTokens: estimateTokens(characters) };
+}
+
+/** A server counts the output only at the end, which a broken stream never reaches. */
+function tokensOfBroken(body: Buffer, decoder: Decoder): Tokens {
+  const tokens = tokensUsed(body, decoder);
+  return { ...tokens, outputTokens: Math.max(tokens.outputTokens, estimateTokens(decoder.characters)) };
 }

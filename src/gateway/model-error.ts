@@ -17,6 +17,8 @@ export class ModelError extends Error {
 
 export type Headers = Record<string, string | string[] | undefined>;
 
+/** One request is larger than a minute's limit, so no wait will let it through. */
+const OVER_THE_RATE = /Request too large.*Limit (\d+), Requested (\d+)/i;
 const OVERFLOW =
   /prompt is too long|request_too_large|context_length_exceeded|exceeds the context window|input token count.{0,40}exceeds the maximum|maximum (?:context|prompt) length is|exceeds the available context size|exceed_context_size_error|context size has been exceeded|range of input length should be|exceeded model token limit|no user query found/i;
 const SIZE_TOLD =
@@ -81,12 +83,15 @@ export function errorFromEvent(error: unknown): ModelError {
 
 /** The figures in a server's words about a request that was too large. */
 export function overflowIn(message: string): Overflow {
+  const [, limit, requested] = OVER_THE_RATE.exec(message) ?? [];
+  if (limit) return { tokens: Number(requested), window: Number(limit) };
   const [tokens, window] = [SIZE_TOLD, WINDOW_TOLD].map((figure) => Number(figure.exec(message)?.[1]) || undefined);
   return { tokens, window };
 }
 
 function classify(status: number, body: string): { reason: FailureReason; passes: boolean } {
   if (status === 402 || OUT_OF_CREDIT.test(body) || DAILY_QUOTA.test(body)) return { reason: 'quota', passes: false };
+  if (OVER_THE_RATE.test(body)) return { reason: 'context', passes: false };
   if (status === 429) return { reason: 'rate-limit', passes: true };
   if (status === 413 || OVERFLOW.test(body)) return { reason: 'context', passes: false };
   if (status === 401 || status === 403 || BAD_KEY.test(body)) return { reason: 'auth', passes: false };

@@ -28,6 +28,7 @@ export interface World {
 
 type Grant = Effect<Part> & { type: 'grant-turn' };
 
+const BYTES_PER_TOKEN = 4;
 const COMPLETED: Ending = { status: 'completed' };
 const CUT_OFF: Ending = { status: 'exhausted', reason: 'tokens' };
 const FAILED: Ending = { status: 'failed', reason: 'provider', error: 'A scripted fault.' };
@@ -87,9 +88,9 @@ export class Player implements Caller {
 
   resume(): void {
     const { inputTokens } = this;
-    const countedTokens = Math.min(inputTokens, this.#client.cachedTokens);
+    const mostTokens = inputTokens + (BYTES_PER_TOKEN - 1) * Math.max(0, inputTokens - this.#client.cachedTokens);
     const [{ tell, price }, isResumed] = [this.#world, this.#queued !== undefined];
-    tell({ type: 'ask-turn', agent: this.#key, inputTokens, countedTokens, price, isResumed });
+    tell({ type: 'ask-turn', agent: this.#key, inputTokens, mostTokens, price, isResumed });
   }
 
   granted(grant: Grant): void {

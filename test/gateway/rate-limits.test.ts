@@ -61,3 +61,25 @@ test("each provider's headers are read, and a day's limit is left to the server"
     { countsTokens: true, limit: Infinity, remaining: 5, resetMs: 1500 },
   ]);
 });
+
+test("a request larger than a minute's limit is an overflow, and is not sent again and again", async () => {
+  const message = 'Request too large for m on tokens per min (TPM): Limit 100, Requested 45000.';
+  const { result, server } = await play(() => ({ status: 429, error: { message } }));
+  expect([result.reason, server.requests.length]).toEqual(['context', 1]);
+});
+
+test("within one map, a throttled model's items hold up no others", async () => {
+  const { met, arrive } = meeting(10);
+  const agents = { slow: { description: 'd', prompt: 'p', model: 'anthropic/slow' } };
+  const state = { isOpen: false, isTaken: false };
+  void met.then(() => Object.assign(state, { isOpen: true }));
+  const respond = async ({ model }) => {
+    if (model !== 'slow') return arrive() && 'ok';
+    if (state.isTaken && !state.isOpen) return REFUSED;
+    state.isTaken = true;
+    return met.then(() => 'ok');
+  };
+  const { engine } = await stage(respond, { model: 'anthropic/m', agents, maxConcurrent: 3 });
+  const items = ITEMS.slice(0, 20).map((item, index) => ({ item, agent: index < 10 ? 'slow' : undefined }));
+  expect((await engine.map('{item}', items).result).text).toBe('20 of 20 items completed.');
+});

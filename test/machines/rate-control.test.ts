@@ -20,7 +20,7 @@ function serve({ agents = 64, calls, capacityAt, seed }) {
     }
     state.refused++;
     after(2, () => {
-      const delayMs = control.refuse(pass, 1000, state.now, random());
+      const delayMs = control.refuse(pass, { refusals: 1, retryAfterMs: 1000 }, state.now, random());
       expect(delayMs).toBeDefined();
       after(delayMs, () => state.waiting++);
     });
@@ -62,7 +62,10 @@ test.each([
 test('a model that serves nothing is given up, and one that serves others is not', () => {
   const [lone, busy] = [new RateControl(), new RateControl()];
   busy.send(1);
-  const delays = (control) => Array.from({ length: 50 }, (_, now) => control.refuse(control.send(1), 1, now, 0));
+  const delays = (control) =>
+    Array.from({ length: 50 }, (_, now) =>
+      control.refuse(control.send(1), { refusals: now + 1, retryAfterMs: 1 }, now, 0),
+    );
   expect(delays(lone)).toContain(undefined);
   expect(delays(busy)).not.toContain(undefined);
 });
@@ -73,4 +76,34 @@ test("calls that a header's remainder cannot hold wait for its reset", () => {
   control.send(100);
   control.hear(pass, [{ name: 'tokens', countsTokens: true, limit: 1000, remaining: 300, resetMs: 5000 }], 0);
   expect([control.waitMs(200, 1000), control.waitMs(201, 1000), control.waitMs(1000, 5000)]).toEqual([0, 4000, 0]);
+});
+
+test('a limit whose reset recedes with use is taken to fill steadily, and a fixed window is not', () => {
+  const waitAfter = (resetOf) => {
+    const control = new RateControl();
+    for (let used = 1; used <= 50; used++) {
+      const allowance = { name: 'n', countsTokens: false, limit: 50, remaining: 50 - used, resetMs: resetOf(used) };
+      control.hear(control.send(1), [allowance], 0);
+    }
+    return Math.round(control.waitMs(1, 0));
+  };
+  expect([waitAfter((used) => 1200 * used), waitAfter(() => 60_000)]).toEqual([1200, 60_000]);
+});
+
+test('a model that has served, and then refuses every call, is waited for through a whole minute', () => {
+  const control = new RateControl();
+  control.send(1);
+  control.end(true, 0);
+  let now = 0;
+  for (let delayMs = 0; delayMs !== undefined; now += delayMs ?? 0)
+    delayMs = control.refuse(control.send(1), { refusals: 1 }, now, 0.5);
+  expect(Math.floor(now / 10_000)).toBe(7);
+});
+
+test('one call that is always refused does not wear down the limit', () => {
+  const control = new RateControl();
+  control.limit = 8;
+  control.send(1);
+  control.refuse(control.send(1), { refusals: 3 }, 0, 0);
+  expect(control.limit).toBe(8);
 });

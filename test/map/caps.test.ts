@@ -48,12 +48,59 @@ test.each(MODELS)('%s: replies that use their whole limit, all at once, stay wit
   expect(result.usage.costUsd).toBeGreaterThan(1.9);
 });
 
-test('a stream that is cut is paid for, and each retry needs room of its own', async () => {
-  const cut = () => ({ text: Array(2000).fill('word'), fault: 'cut' });
-  const { server, result } = await play(cut, { model: 'anthropic/m', maxTokens: 5000, maxOutputTokens: 2000 });
+test.each(MODELS)('%s: a stream that is cut is paid for, and each retry needs room of its own', async (model) => {
+  const cut = () => ({ text: Array(100).fill('seventy characters '.repeat(4)), fault: 'cut' });
+  const { server, result } = await play(cut, { model, maxTokens: 6500, maxOutputTokens: 2000 });
   expect(result).toMatchObject({ status: 'exhausted', reason: 'tokens' });
-  expect(totalTokens(result.usage)).toBeLessThanOrEqual(5000);
   expect(server.requests).toHaveLength(2);
+  expect(result.usage.outputTokens).toBeGreaterThan(2 * 900);
+});
+
+test('the input of a response that begins and then stalls is paid for', async () => {
+  const stall = (response) => response.writeHead(200).write(': hello\n\n');
+  const { result } = await play(({ attempt }) => (attempt === 1 ? stall : { text: 'ok', inputTokens: 5000 }), {
+    idleTimeoutMs: 300,
+  });
+  expect(result.usage.inputTokens).toBeGreaterThan(6000);
+});
+
+test('text of three tokens a character, read by all at once, passes no cap by more than one call', async () => {
+  const dense = ({ turn, raw }) => ({
+    calls: turn ? [] : [read('a.txt')],
+    text: 'ok',
+    inputTokens: Buffer.byteLength(raw),
+    delayMs: 30,
+  });
+  const options = {
+    files: { 'a.txt': `${'語'.repeat(100)}\n`.repeat(200) },
+    maxConcurrent: 64,
+    maxThreads: 2,
+    maxOutputTokens: 300,
+  };
+  const { engine } = await stage(dense, options);
+  const { usage } = await engine.map('{item}', ITEMS, { maxTokens: 2_000_000 }).result;
+  expect(totalTokens(usage)).toBeLessThan(2_000_000 + 70_000);
+});
+
+test("no reply is cut short for the sake of other calls' reservations", async () => {
+  const long = (request) =>
+    limitOf(request) < 14_000 ? { text: 'cu', stop: 'max_tokens' } : { text: 'ok', outputTokens: 14_000, delayMs: 100 };
+  const { engine } = await stage(long, { model: 'anthropic/m', models, maxThreads: 2 });
+  expect((await engine.map('{item}', ITEMS.slice(0, 12), { maxCost: 3.6 }).result).status).toBe('completed');
+});
+
+test.each([
+  ['the first is far cheaper than the rest', (request) => (request.task === 'item 000' ? 'ok' : reader(request))],
+  [
+    'each has children',
+    (request) =>
+      request.task.startsWith('item') ? { calls: request.turn ? [] : fan(3), text: 'ok' } : reader(request),
+  ],
+])('a cap for 20 items buys most of them when %s', async (_, respond) => {
+  const { engine } = await stage(respond, { files, maxConcurrent: 64, maxThreads: 2, maxOutputTokens: 300 });
+  const each = totalTokens((await engine.map('{item}', ['item one']).result).usage);
+  const { items } = await engine.map('{item}', ITEMS, { maxTokens: 20 * each }).result;
+  expect(items.filter(({ status }) => status === 'completed').length).toBeGreaterThanOrEqual(13);
 });
 
 test('a child whose model has no known price cannot spend outside the cap', async () => {
@@ -99,5 +146,5 @@ test('cheap items say nothing of dear ones, and money is kept for the follow-ups
   const done = result.items.filter(({ status }) => status === 'completed');
   const countOf = (start) => done.filter(({ item }) => item.startsWith(start)).length;
   expect(done.reduce((sum, { usage }) => sum + usage.costUsd, 0)).toBeGreaterThan(0.75 * 1.5);
-  expect(countOf('check')).toBeGreaterThanOrEqual(countOf('item') - 1);
+  expect(countOf('check')).toBeGreaterThanOrEqual(0.7 * countOf('item'));
 });

@@ -136,3 +136,13 @@ test.each([
   const { engine } = await stage(() => 'ok');
   expect(() => engine.map(prompt, items, options)).toThrow(message);
 });
+
+test('a resume reaches the items behind a run of bad ones', async () => {
+  const { engine } = await stage(({ task }) => (task < 30 ? { status: 400 } : 'ok'), {
+    journalDir: folderWith(),
+    maxConcurrent: 2,
+  });
+  const run = engine.map('{item}', numbers(40));
+  expect((await run.result).text).toBe('0 of 40 items completed.');
+  expect((await engine.resume(run.id).result).text).toBe('10 of 40 items completed.');
+});

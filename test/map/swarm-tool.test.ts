@@ -5,7 +5,7 @@ const swarm = (input) => [['AgentSwarm', { prompt: 'Check {item}', ...input }]];
 const resultOf = (server) => requestsOf(server, 'root').at(-1).results[0];
 
 test('one call runs a template over a glob, and brings back every report', async () => {
-  const files = { 'src/b.ts': '', 'src/a "x".ts': '', 'src/built.ts': '', 'src/c.md': '', '.gitignore': 'built.ts' };
+  const files = { 'src/b.ts': '', 'src/a "x".ts': '', 'src/c.md': '' };
   const { server, result } = await play(
     script({ root: [swarm({ glob: 'src/*.ts', subagent_type: 'Explore' })], 'Check src/b.ts': ['a bug'] }),
     { files },
