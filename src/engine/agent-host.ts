@@ -1,7 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { callsOf } from '../../machines/conversation.ts';
 import type { Ending, Failure } from '../../machines/ending.ts';
-import type { AgentMessage, MailWait, Service, ServiceRequest, Settled } from '../../machines/protocol.ts';
+import type {
+  AgentMessage,
+  MailWait,
+  ModelFailure,
+  Service,
+  ServiceRequest,
+  Settled,
+} from '../../machines/protocol.ts';
 import type { Pending } from '../../machines/steps.ts';
 import type { Effect } from '../../machines/supervisor/signals.ts';
 import { messageOf } from '../../machines/text.ts';
@@ -210,7 +217,10 @@ export class AgentHost {
 
   async #takeTurn(grant: Grant): Promise<void> {
     const actor = this.#actor;
-    const outcome = await this.#turns.take(grant);
+    // A fault of the engine's own must end the agent, which would otherwise wait for ever.
+    const outcome = await this.#turns
+      .take(grant)
+      .catch((error): ModelFailure => ({ failure: { reason: 'crash', error: `Its call broke: ${messageOf(error)}` } }));
     if (!outcome || !actor) return;
     if ('failure' in outcome) actor.send({ type: 'model-failed', ...outcome });
     else if (outcome.isSummary) actor.send({ type: 'model-replied', reply: outcome.reply });

@@ -5,8 +5,9 @@ import { endings, fan, MODELS, play, serverFor } from '../support/scenario.ts';
 
 // The real rule, with its back-off cut to a fiftieth. What a server asks for is still waited in full.
 vi.mock('../../machines/calls/retry.ts', async (importOriginal) => {
-  const { retryDelayMs } = await importOriginal();
+  const { retryDelayMs, ...rest } = await importOriginal();
   return {
+    ...rest,
     retryDelayMs(failures, afterMs, jitter) {
       const delayMs = retryDelayMs(failures, afterMs, jitter);
       return delayMs && Math.max(delayMs / 50, afterMs ?? 0);
