@@ -7,6 +7,7 @@ import { type JsonObject, withoutThinking } from '../../machines/conversation.ts
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { parseJson } from '../gateway/wire.ts';
+import { jsonIn } from './json-in-prose.ts';
 
 /** `output` is what the schema makes of `json`. */
 export type Checked = { json: unknown; output: unknown } | { fault: string };
@@ -29,29 +30,26 @@ export function schemaInstruction(schema: JsonObject): string {
   return `Your final answer must be one JSON value and nothing else. It must fit this JSON Schema:\n${JSON.stringify(schema)}`;
 }
 
-/** Takes the whole answer as JSON; failing that, its last code block, or what stands out of its prose. */
+/** Takes the whole answer as JSON; failing that, the one value that fits and stands apart from its prose. */
 export async function checkAnswer(text: string, check: Check): Promise<Checked> {
   const answer = withoutThinking(text);
-  const block = answer.split(/^\s*```\w*\s*$/m).at(-2) ?? '';
-  const values = [answer, block, bracketedIn(answer)].map(parseJson).filter((value) => value !== undefined);
-  let first: Checked | undefined;
-  for (const value of parseJson(answer) === undefined ? values : values.slice(0, 1)) {
+  const sources = parseJson(answer) === undefined ? jsonIn(answer) : [answer];
+  let fit: Checked | undefined;
+  let fault: Checked = { fault: 'it is not valid JSON, or the JSON stands inside a sentence' };
+  for (const source of sources) {
+    const value = parseJson(source);
     const checked = await check(value).catch((error) => ({ fault: messageOf(error) }));
-    if ('output' in checked) return checked;
-    first ??= checked;
+    if ('fault' in checked) fault = checked;
+    else if (fit || hasKeyOf(value, answer.replaceAll(source, ''))) return { fault: 'it holds more than one answer' };
+    else fit = checked;
   }
-  return first ?? { fault: 'it is not valid JSON' };
+  return fit ?? fault;
 }
 
-/**
- * From the first bracket of either kind to the last, so never a piece of broken JSON. Prose has brackets too, as in
- * "see [1]", so it must hold a key or stand on lines of its own.
- */
-function bracketedIn(answer: string): string {
-  const [start, end] = [answer.search(/[[{]/), Math.max(answer.lastIndexOf('}'), answer.lastIndexOf(']')) + 1];
-  const inside = start < 0 ? '' : answer.slice(start, end);
-  const beside = `${answer.slice(0, start).split('\n').at(-1)}${answer.slice(end).split('\n')[0]}`;
-  return /"\s*:/.test(inside) || !beside.trim() ? inside : '';
+/** A second answer may be broken, or stand in a sentence, and still be the one that was meant. */
+function hasKeyOf(value: unknown, text: string): boolean {
+  const tight = text.replace(/\s+/g, '');
+  return typeof value === 'object' && Object.keys(value ?? {}).some((key) => tight.includes(`{"${key}":`));
 }
 
 /** Throws a `TroupeError` that starts with `name` if the schema itself is wrong. */

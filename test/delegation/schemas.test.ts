@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { checkAnswer } from '../../src/engine/result-schema.ts';
@@ -29,7 +30,9 @@ test.each([
   '```json\n{"count":3}\n```',
   'Here it is:\n\n```\n{"count":3}\n```\nThat is all.',
   '<think>So {"count":2}?</think>\n{"count":3}',
-  'It is {"count":3}, I think.',
+  'I checked `f() { ... }`, `if (a) {` and rows[0].\n\n{"count":3}',
+  'The settings are:\n{"depth": 1}\nSo the answer is: {"count":3}',
+  '```json\n{"count":3}\n```\nBy:\n```js\ncount(rows[0])\n```',
 ])('the JSON is found in %j', async (answer) =>
   expect((await play(() => answer, { jsonSchema: COUNT })).result.output).toEqual({ count: 3 }),
 );
@@ -43,9 +46,32 @@ test.each([
   ['<think>Perhaps {"count": 1}', undefined],
   ['They are:\n[1,\n2]\nThat is all.', [1, 2]],
   ['So: [{"count": 1}].', [{ count: 1 }]],
+  ['It is:\r\n```json\r\n"yes"\r\n```', 'yes'],
+  ['{"found": []}\nOnce more: {"found": []}', { found: [] }],
+  ['I was unable to. An empty answer would be {"found": []}, but I could not read it.', undefined],
+  ['I was unable to. An empty answer would be {"found": []}.', undefined],
+  ['```json\n{"found": [1]}\n```\nFor the rest:\n```json\n{"found": []}\n```', undefined],
+  ['```json\n{"found": [1,]}\n```\nFor the rest:\n```json\n{"found": []}\n```', undefined],
+  ['I have {"found": [1]} for one file, and for the rest:\n{"found": []}', undefined],
+  ['[1]\nor else\n[2]', undefined],
+  ['Here is [\n{"count": 1}\n, {"cou', undefined],
 ])('the JSON in %j is %j', async (answer, output) =>
   expect((await checkAnswer(answer, async (value) => ({ output: value }))).output).toEqual(output),
 );
+
+test('any object is found after prose with brackets, and not once it is cut short', async () => {
+  const prose = fc.array(fc.constantFrom('f() {', '}', 'a[0]', '[x](y)', '"', "it's", '\nSo')).map((w) => w.join(' '));
+  const value = fc.record({ found: fc.jsonValue() });
+  const outputOf = async (text) => (await checkAnswer(text, async (output) => ({ output }))).output;
+  await fc.assert(
+    fc.asyncProperty(prose, value, fc.nat(2), fc.nat(), async (words, given, indent, cut) => {
+      const json = JSON.stringify(given, null, indent);
+      expect(await outputOf(`See ${words}\n${json}`)).toEqual(JSON.parse(json));
+      expect(await outputOf(`See ${words}\n${json.slice(0, cut % json.length)}`)).toBeUndefined();
+    }),
+    { seed: 6 },
+  );
+});
 
 test('what a zod schema makes of the answer need not be JSON, and is made again on resume', async () => {
   const schema = z.object({ count: z.string().transform(BigInt) });
