@@ -41,11 +41,11 @@ async function usualBase(repository: Repository, target: string | undefined, isS
   const candidates = [remoteDefault, ...USUAL_NAMES.flatMap((name) => [`origin/${name}`, name])];
   const found = candidates.find((name) => name && branches.includes(name));
   if (found) return found;
-  if (branches.length === 1 && !isShallow) return branches[0] as string;
+  // Any other branch, even the only one, may be the very one that is under review.
   throw refusal(
     isShallow
       ? `This is a shallow clone without the default branch, so there is no merge base. ${DEEPEN} Then name the base with --diff.`
-      : `There is no default branch to compare with (${USUAL_NAMES.join(', ')}). Name the base with --diff, or name paths.`,
+      : `There is no default branch to compare with (${USUAL_NAMES.join(', ')}). Name the base with --diff (HEAD, for uncommitted changes), or name paths.`,
   );
 }
 

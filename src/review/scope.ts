@@ -1,8 +1,8 @@
 // Which files a review covers, and why it leaves out the others.
-import { lstatSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
-import { filesMatching } from '../index.ts';
+import { filesMatching, isSecret } from '../index.ts';
 import { type Base, findBase } from './base.ts';
 import { type Change, changesSince } from './changes.ts';
 import { type Environment, Repository, refusal } from './repository.ts';
@@ -37,6 +37,9 @@ interface Place {
 
 /** A review holds all of its code in memory, several times over. */
 const MAX_CHARACTERS = 25_000_000;
+/** A line of a report in JSON, in SARIF, or in text or Markdown. */
+const REPORT_LINE =
+  /^(?:\{"status":"\w+","simulated":| {10}"name": "Troupe(?: \(simulated\))?",$|.* · \d+ shards? · \d+ new answers? |Nothing to review: no )/;
 
 export async function findScope(options: ScopeOptions, place: Place): Promise<Scope> {
   const { cwd, env } = place;
@@ -97,12 +100,14 @@ async function sortFiles(
   isExcluded: (path: string) => boolean,
 ): Promise<Scope> {
   const { root } = repository;
-  const [tracked, untracked, ignored, changes] = await Promise.all([
-    repository.list(['ls-files']),
+  const [tagged, untracked, ignored, changes] = await Promise.all([
+    repository.list(['ls-files', '-t']),
     repository.list(['ls-files', '--others', '--exclude-standard']),
     repository.list(['ls-files', '--others', '--exclude-standard', '--ignored', '--directory']),
     base && changesSince(repository, base.commit),
   ]);
+  const tracked = tagged.map((entry) => entry.slice(2));
+  const sparse = new Set(tracked.filter((_, index) => tagged[index]?.startsWith('S')));
   const wanted = new Set(targets.length > 0 ? targets.map((target) => relative(root, target)) : ['']);
   const isWanted = (path: string): boolean => foldersOf(path).some((folder) => wanted.has(folder));
   const holdsWanted = new Set([...wanted].flatMap(foldersOf).map((folder) => `${folder}/`));
@@ -124,11 +129,17 @@ async function sortFiles(
       : readSource(root, path.replace(/\/$/, ''), generated.get(path));
     const change: Change | undefined = changes ? (isUntracked.has(path) ? {} : changes.get(path)) : undefined;
     if ('fault' in reading) scope.unreadable.push({ path, reason: reading.fault });
+    else if ('omission' in reading && reading.omission === 'deleted' && sparse.has(path))
+      scope.unreadable.push({ path, reason: 'It is outside the sparse checkout. Check it out, or --exclude it.' });
     else if ('omission' in reading) scope.leftOut.push({ path, reason: reading.omission });
     else if (reading.lines.length === 0) scope.leftOut.push({ path, reason: 'empty' });
     else if (change?.hunks?.length === 0) scope.leftOut.push({ path, reason: 'moved' });
+    else if (isUntracked.has(path) && isReport(path, reading.lines)) scope.leftOut.push({ path, reason: 'report' });
     else {
-      scope.files.push({ path, lines: reading.lines, change: change && reading.isOneLineToGit ? {} : change });
+      // The lines that a file lost are those of its old name, which may be one that must not be sent.
+      const old = change?.renamedFrom;
+      const isAllNew = reading.isOneLineToGit || (old !== undefined && (isSecret(old) || isExcluded(old)));
+      scope.files.push({ path, lines: reading.lines, change: change && isAllNew ? {} : change });
       characters += reading.lines.reduce((sum, line) => sum + line.length + 1, 0);
     }
     if (characters > MAX_CHARACTERS) throw refusal('There is over 25 MB of code. Name fewer paths, or --exclude some.');
@@ -136,6 +147,10 @@ async function sortFiles(
   for (const path of ignored)
     if (isWanted(path) || holdsWanted.has(path)) scope.leftOut.push({ path, reason: 'ignored' });
   return scope;
+}
+
+function isReport(path: string, lines: string[]): boolean {
+  return /\.(?:sarif|json|md|txt)$/i.test(path) && lines.some((line) => REPORT_LINE.test(line));
 }
 
 /** For "a/b", these are "", "a" and "a/b". */
@@ -154,4 +169,9 @@ async function generatedByAttribute(repository: Repository, paths: string[]): Pr
     if (value !== 'unspecified') generated.set(path, generated.get(path) || value === 'set' || value === 'true');
   }
   return generated;
+}
+
+/** Also of a path that does not exist yet. */
+export function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : join(realPathOf(dirname(path)), basename(path));
 }
