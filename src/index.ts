@@ -40,7 +40,7 @@ export type { LiveActor } from './engine/threads.ts';
 export { defineTool } from './engine/toolbox.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
 export { CATALOGUE_DATE, type ModelSetting, priceOf } from './gateway/catalogue.ts';
-export type { Provider } from './gateway/providers.ts';
+export { PROVIDERS, type Provider } from './gateway/providers.ts';
 export type { Item } from './journal/plan.ts';
 export { openRuns, type RecordedRun, type RunStore } from './journal/run-store.ts';
 export type { Stats } from './journal/stats.ts';

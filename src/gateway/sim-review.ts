@@ -39,7 +39,7 @@ function findingsIn(rows: Row[], system: string): object[] {
     patterns
       .filter(({ pattern }) => pattern.test(code))
       .map(({ pattern, concern, category, severity, fix }) => {
-        const reason = `A pattern rule matched ${JSON.stringify(pattern.exec(code)?.[0])}.`;
+        const reason = `It matches ${JSON.stringify(pattern.exec(code)?.[0])}.`;
         return {
           path,
           line,

@@ -25,6 +25,15 @@ export type Category = keyof typeof CATEGORIES;
 
 const words = z.string().check(z.minLength(1));
 
+/** A wrong one is not worth asking again for. */
+const category = z.pipe(
+  z.optional(z.unknown()).register(z.globalRegistry, { description: `One of ${Object.keys(CATEGORIES).join(', ')}` }),
+  z.transform((given): Category => {
+    const name = typeof given === 'string' ? given.toLowerCase() : '';
+    return Object.hasOwn(CATEGORIES, name) ? (name as Category) : 'other';
+  }),
+);
+
 /** Models write fields in this order, so the reasoning comes before the judgement. */
 const claim = z.object({
   path: words,
@@ -32,7 +41,7 @@ const claim = z.object({
   quote: words,
   reason: words,
   title: words,
-  category: z.enum(Object.keys(CATEGORIES) as Category[]),
+  category,
   severity: z.enum(SEVERITIES),
   fix: z.string(),
 });
@@ -52,13 +61,17 @@ export type Claim = z.infer<typeof claim>;
 export type ReviewAnswer = z.infer<typeof reviewAnswer>;
 export type RefuterAnswer = z.infer<typeof refuterAnswer>;
 
-/** A reviewer that a limit stops gets a last turn, in which it often hands in what it has. */
-export function findingsSoFar(text: string): ReviewAnswer | undefined {
-  const start = [...text.matchAll(/\{\s*"findings"/g)].at(-1)?.index;
+/** Each whole finding in an answer that was stopped, is cut short, or has faults elsewhere. */
+export function findingsSoFar(text: string): ReviewAnswer {
+  const objects = text.match(/\{\s*(?="\w+"\s*:)(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}/g) ?? [];
+  return { findings: objects.flatMap(claimIn) };
+}
+
+function claimIn(json: string): Claim[] {
   try {
-    return reviewAnswer.parse(JSON.parse(text.slice(start, text.lastIndexOf('}') + 1)));
+    return [claim.parse(JSON.parse(json))];
   } catch {
-    return undefined;
+    return [];
   }
 }
 

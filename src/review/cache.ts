@@ -1,73 +1,60 @@
-import { hash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { type Sights, sight } from './sights.ts';
 
-/** The files that an agent read, each with its version at the time. */
-export type Reads = Record<string, string>;
-
-const entry = z.object({ answer: z.unknown(), reads: z.record(z.string(), z.string()) });
+const entry = z.object({
+  answer: z.optional(z.unknown()),
+  /** Set when the agent reached its turn limit. */
+  ending: z.optional(z.string()),
+  /** Where each run of lines in the task began. */
+  starts: z.array(z.number()),
+  seen: z.array(sight),
+});
 const ENTRY_NAME = /^[\da-f]{64}\.json/;
 const KEPT_MS = 30 * 86_400_000;
-/** No agent can read a larger one. */
-const MAX_READ_BYTES = 16 * 2 ** 20;
 
-/** Answers that have been paid for, one to a file. Each holds until a file that its agent read has changed. */
+export type Entry<Answer = unknown> = Omit<z.infer<typeof entry>, 'answer'> & { answer?: Answer };
+
+/** Answers that have been paid for, one to a file. Each holds while all that its agent saw is unchanged. */
 export class AnswerCache {
+  readonly sights: Sights;
   readonly #folder: string;
-  readonly #root: string;
-  readonly #versions = new Map<string, string>();
+  readonly #used = new Set<string>();
 
-  constructor(folder: string, root: string) {
-    [this.#folder, this.#root] = [folder, root];
+  constructor(folder: string, sights: Sights) {
+    [this.#folder, this.sights] = [folder, sights];
   }
 
   /** A damaged entry is a missing one. */
-  get<Answer>(key: string, schema: z.ZodMiniType<Answer>): Answer | undefined {
+  get<Answer>(key: string, schema: z.ZodMiniType<Answer>): Entry<Answer> | undefined {
     try {
-      const { answer, reads } = entry.parse(JSON.parse(readFileSync(this.#pathOf(key), 'utf8')));
-      const holds = Object.entries(reads).every(([path, version]) => this.#knownVersionOf(path) === version);
-      return holds ? schema.parse(answer) : undefined;
+      const kept = entry.parse(JSON.parse(readFileSync(this.#pathOf(key), 'utf8')));
+      if (!kept.seen.every((each) => this.sights.holds(each))) return undefined;
+      this.#used.add(key);
+      return { ...kept, answer: kept.ending && !kept.answer ? undefined : schema.parse(kept.answer) };
     } catch {
       return undefined;
     }
   }
 
   /** It is synchronous and all or nothing, so that a process that is killed keeps every answer that it had. */
-  set(key: string, answer: unknown, reads: Reads): void {
+  set(key: string, kept: Entry): void {
     const draft = `${this.#pathOf(key)}.${process.pid}`;
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, JSON.stringify({ answer, reads }), { mode: 0o600 });
+    writeFileSync(draft, JSON.stringify(kept), { mode: 0o600 });
     renameSync(draft, this.#pathOf(key));
   }
 
   /** Removes the entries that no review has used for 30 days. */
-  sweep(usedKeys: string[]): void {
+  sweep(): void {
     const now = new Date();
-    for (const key of usedKeys) utimesSync(this.#pathOf(key), now, now);
+    for (const key of this.#used) utimesSync(this.#pathOf(key), now, now);
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     for (const name of readdirSync(this.#folder).filter((name) => ENTRY_NAME.test(name))) {
       const usedAt = statSync(join(this.#folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
       if (now.getTime() - usedAt > KEPT_MS) rmSync(join(this.#folder, name), { force: true });
     }
-  }
-
-  /** That a file is missing is a version of it too. */
-  versionOf(path: string): string {
-    try {
-      const stats = statSync(resolve(this.#root, path));
-      return stats.isFile() && stats.size <= MAX_READ_BYTES
-        ? hash('sha256', readFileSync(resolve(this.#root, path)))
-        : '';
-    } catch {
-      return '';
-    }
-  }
-
-  #knownVersionOf(path: string): string {
-    const version = this.#versions.get(path) ?? this.versionOf(path);
-    this.#versions.set(path, version);
-    return version;
   }
 
   #pathOf(key: string): string {

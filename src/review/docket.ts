@@ -1,41 +1,36 @@
 // The questions of one review, and the answers that it has so far. It does not care who answers them.
 import { hash } from 'node:crypto';
 import { relative, resolve } from 'node:path';
-import * as z from 'zod/mini';
-import { type RefuterAnswer, type ReviewAnswer, refuterAnswer, reviewAnswer } from './answers.ts';
+import { type RefuterAnswer, type ReviewAnswer, rankOf } from './answers.ts';
+import type { Entry } from './cache.ts';
 import type { Member } from './cast.ts';
-import { type Candidate, type Discarded, merge, place } from './findings.ts';
+import { type Candidate, type Discarded, type Group, groupsOf, place } from './findings.ts';
+import { type Part, unnumbered } from './listing.ts';
 import type { ReviewPlan } from './plan.ts';
+import { ask, isOpen, type Question, REFUTE, REVIEW } from './question.ts';
 import type { Shard } from './shards.ts';
 import type { SourceFile } from './source-file.ts';
 import { refuterTask, reviewTask } from './tasks.ts';
 
-export interface Question<Answer = unknown> {
-  /** Unique in its review. */
-  label: string;
-  agent: Member;
-  task: string;
-  schema: z.ZodMiniType<Answer>;
-  jsonSchema: Record<string, unknown>;
-  /** Of everything that the agent is given. */
-  key: string;
-  answer?: Answer;
-  isReused: boolean;
-  /** Set when its agent did not complete, so that any answer is a partial one. It completes "The agent …". */
-  ending?: string;
+export interface Reading extends Question<ReviewAnswer> {
+  /** Those that it answers for: all of the shard, unless an earlier answer left some of it unexamined. */
+  parts: Part[];
+}
+
+/** Reports of one fault, of which the first is checked. */
+interface Charge {
+  reports: Group;
+  check: Question<RefuterAnswer> | undefined;
 }
 
 /** One shard's way through the review. */
 export interface Case {
   shard: Shard;
-  readings: Question<ReviewAnswer>[];
+  readings: Reading[];
   /** Set once every reviewer of the shard has ended, so that one refuter serves all who report one fault. */
-  claims?: { candidate: Candidate; check: Question<RefuterAnswer> | undefined }[];
+  claims?: Charge[];
   discarded: Discarded[];
 }
-
-const REVIEW = formOf(reviewAnswer);
-const REFUTE = formOf(refuterAnswer);
 
 export class Docket {
   readonly cases: Case[];
@@ -50,9 +45,7 @@ export class Docket {
     this.files = new Map(plan.scope.files.map((file) => [file.path, file]));
     this.cases = plan.shards.map((shard, index) => {
       const owner: Case = { shard, readings: [], discarded: [] };
-      const task = reviewTask(shard, plan.scope.base !== null);
-      const label = `shard ${index + 1}: ${shard[0]?.path}${shard.length > 1 ? ` and ${shard.length - 1} more` : ''}`;
-      owner.readings = plan.reviewers.map((agent) => this.#ask(owner, `${label}, ${agent.name}`, agent, task, REVIEW));
+      owner.readings = plan.reviewers.flatMap((agent) => this.#read(owner, index + 1, shard, agent));
       this.#advance(owner);
       return owner;
     });
@@ -79,55 +72,96 @@ export class Docket {
     return this.#advance(owner);
   }
 
-  /** A file under review, however a model has written its path. */
-  fileAt(path: string): SourceFile | undefined {
+  /** The reviewer's word that it could not examine a part. One that names no file of its task could mean any. */
+  admissionOf({ answer, parts }: Reading, { path }: Part): { path: string; reason: string } | undefined {
+    return answer?.unexamined?.find((entry) => {
+      const named = this.#filesAt(entry.path, parts).filter((file) => parts.some((part) => part.path === file.path));
+      return named.length === 0 || named.some((file) => file.path === path);
+    });
+  }
+
+  /** The files under review that a model can mean by a path: that one, and those of its task that end alike. */
+  #filesAt(given: string, parts: Part[]): SourceFile[] {
     const { root } = this.#plan.scope;
-    return this.files.get(path) ?? this.files.get(relative(root, resolve(root, path)));
+    const bare = given.replace(/^[`"']|[`"']$|:\d+(?:-\d+)?$/g, '').replaceAll('\\', '/');
+    const exact = relative(root, resolve(root, this.files.has(given) ? given : bare));
+    const own = parts.map(({ path }) => path);
+    const alike = own.filter((path) => path.endsWith(`/${exact}`) || exact.endsWith(`/${path}`));
+    const paths = own.includes(exact) ? [exact, ...alike] : [...alike, exact];
+    return [...new Set(paths)].flatMap((path) => this.files.get(path) ?? []);
+  }
+
+  /** An earlier answer serves for the parts that it examined, and only the others are asked about again. */
+  #read(owner: Case, number: number, parts: Part[], agent: Member): Reading[] {
+    const label = `shard ${number}: ${parts[0]?.path}${parts.length > 1 ? ` and ${parts.length - 1} more` : ''}, ${agent.name}`;
+    const task = reviewTask(parts, this.#plan.scope.base !== null);
+    const starts = parts.flatMap((part) => part.starts);
+    const [question, kept] = ask({ label, agent, task, starts, ...REVIEW }, unnumbered(task), this.#plan);
+    const reading = { ...question, parts, answer: kept && this.#moved(kept, parts) };
+    this.#byLabel.set(label, { question: reading, owner });
+    const left = reading.ending ? [] : parts.filter((part) => this.admissionOf(reading, part));
+    if (left.length === 0) return [reading];
+    if (left.length === parts.length) return [Object.assign(reading, { answer: undefined, isReused: false })];
+    reading.parts = parts.filter((part) => !left.includes(part));
+    reading.answer = { findings: reading.answer?.findings ?? [] };
+    return [reading, ...this.#read(owner, number, left, agent)];
+  }
+
+  /** An earlier answer, with its findings at the numbers that their lines have now. */
+  #moved({ answer, starts }: Entry<ReviewAnswer>, parts: Part[]): ReviewAnswer | undefined {
+    const runs = parts
+      .flatMap((part) => part.starts.map((now) => ({ path: part.path, now })))
+      .map((run, index) => ({ ...run, before: starts[index] ?? run.now }));
+    const findings = answer?.findings.map((claim) => {
+      const path = this.#filesAt(claim.path, parts)[0]?.path;
+      const own = runs.filter((run) => run.path === path);
+      const run = own.findLast((each) => each.before <= claim.line) ?? own[0];
+      return { ...claim, line: claim.line + (run ? run.now - run.before : 0) };
+    });
+    return findings && { ...answer, findings };
   }
 
   #advance(owner: Case): Question[] {
-    if (owner.claims || owner.readings.some(isOpen)) return [];
+    if (owner.readings.some(isOpen)) return [];
+    const known = owner.claims?.length ?? 0;
+    owner.claims ??= this.#charge(owner, this.#placed(owner));
+    for (const claim of owner.claims) {
+      // Merging is a guess, so a ruling on the first report may neither dismiss nor lessen the others.
+      const [first, ...others] = claim.reports;
+      const { verdict, severity } = claim.check?.answer ?? {};
+      const covered = verdict === 'refuted' ? -1 : rankOf(severity ?? first.severity);
+      claim.reports = [first, ...others.filter((other) => rankOf(other.severity) <= covered)];
+      owner.claims.push(
+        ...this.#charge(
+          owner,
+          others.filter((other) => rankOf(other.severity) > covered),
+        ),
+      );
+    }
+    return owner.claims.slice(known).flatMap(({ check }) => (check && isOpen(check) ? check : []));
+  }
+
+  #placed(owner: Case): Candidate[] {
     const placed = owner.readings.flatMap(({ answer, agent }) =>
-      (answer?.findings ?? []).map((claim) => place(claim, agent.name, this.fileAt(claim.path))),
+      (answer?.findings ?? []).map((claim) => place(claim, agent.name, this.#filesAt(claim.path, owner.shard))),
     );
     owner.discarded = placed.filter((each) => 'why' in each);
-    const candidates = merge(placed.filter((each) => 'startLine' in each));
-    owner.claims = candidates.map((candidate) => ({ candidate, check: this.#check(owner, candidate) }));
-    return owner.claims.flatMap(({ check }) => (check && isOpen(check) ? check : []));
+    return placed.filter((each) => 'startLine' in each);
+  }
+
+  #charge(owner: Case, candidates: Candidate[]): Charge[] {
+    return groupsOf(candidates).map((reports) => ({ reports, check: this.#check(owner, reports[0]) }));
   }
 
   #check(owner: Case, candidate: Candidate): Question<RefuterAnswer> | undefined {
     const { refuter } = this.#plan;
+    if (!refuter) return undefined;
     const label = `check ${this.#byLabel.size + 1}: ${candidate.path}:${candidate.startLine}`;
-    const file = this.files.get(candidate.path) as SourceFile;
+    const task = refuterTask(candidate, this.files.get(candidate.path) as SourceFile);
     // That a test is missing rests on files that nobody read, so any change to the tests opens the question again.
     const grounds = candidate.category === 'tests' ? this.#testsDigest : '';
-    return refuter && this.#ask(owner, label, refuter, refuterTask(candidate, file), REFUTE, grounds);
-  }
-
-  #ask<Answer>(
-    owner: Case,
-    label: string,
-    agent: Member,
-    task: string,
-    form: Form<Answer>,
-    grounds = '',
-  ): Question<Answer> {
-    const key = hash('sha256', `${agent.identity}${grounds}${JSON.stringify(form.jsonSchema)}${task}`);
-    const answer = this.#plan.fresh ? undefined : this.#plan.cache?.get(key, form.schema);
-    const question = { label, agent, task, ...form, key, answer, isReused: answer !== undefined };
+    const [question] = ask({ label, agent: refuter, task, starts: [], ...REFUTE }, `${grounds}${task}`, this.#plan);
     this.#byLabel.set(label, { question, owner });
     return question;
   }
-}
-
-type Form<Answer> = Pick<Question<Answer>, 'schema' | 'jsonSchema'>;
-
-function formOf<Answer>(schema: z.ZodMiniType<Answer>): Form<Answer> {
-  const { $schema: _, ...jsonSchema } = z.toJSONSchema(schema, { io: 'input' });
-  return { schema, jsonSchema };
-}
-
-export function isOpen({ answer, ending }: Question): boolean {
-  return answer === undefined && ending === undefined;
 }

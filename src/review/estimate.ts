@@ -1,8 +1,9 @@
 import { CATALOGUE_DATE, costOf, estimateTokens, priceOf, type Tokens, totalTokens } from '../index.ts';
 import type { Base } from './base.ts';
-import { Docket, isOpen } from './docket.ts';
+import { Docket } from './docket.ts';
 import type { Part } from './listing.ts';
 import type { ReviewPlan } from './plan.ts';
+import { isOpen } from './question.ts';
 import type { Scope } from './scope.ts';
 import { charactersOf } from './shards.ts';
 
@@ -58,7 +59,7 @@ export function estimateReview(plan: ReviewPlan): ReviewEstimate {
     base: scope.base,
     reviewers: plan.reviewers.map(({ name }) => name),
     shards: docket.cases.map(({ shard, readings }) => ({
-      files: shard.map(({ text: _, ...part }) => part),
+      files: shard.map(({ path, lines }) => ({ path, ...(lines && { lines }) })),
       tokens: estimateTokens(charactersOf(shard)),
       reviewersLeft: readings.filter(isOpen).length,
     })),

@@ -2,9 +2,10 @@
 import { hash } from 'node:crypto';
 import { clip } from '../index.ts';
 import { type Category, type Claim, type RefuterAnswer, rankOf, type Severity } from './answers.ts';
-import { compact, findQuote } from './quotes.ts';
+import { isShown } from './listing.ts';
+import { around, compact, findQuote, type Range } from './quotes.ts';
 import { compare } from './shards.ts';
-import type { SourceFile } from './source-file.ts';
+import { isBlankOrComment, type SourceFile } from './source-file.ts';
 
 export interface Candidate {
   path: string;
@@ -19,7 +20,11 @@ export interface Candidate {
   quote: string;
   /** All who reported it. */
   reviewers: string[];
+  /** Those of the reports that were merged into it, in case one meant something else. */
+  otherTitles: string[];
 }
+
+export type Group<T = Candidate> = [T, ...T[]];
 
 export interface Judged extends Candidate {
   /** `unchecked` when no refuter was asked, or none finished. */
@@ -41,57 +46,92 @@ export interface Discarded extends Claim {
 const MAX_TITLE_CHARACTERS = 200;
 const MAX_TEXT_CHARACTERS = 4000;
 /** The share of their words that two findings on the same lines must have in common, to be one. */
-const ALIKE = { inOneCategory: 0.25, otherwise: 0.6 };
+const ALIKE = { ofTwoReviewers: 0.3, ofOne: 0.6 };
+const LEAST_SHARED_WORDS = 2;
+const DECLARATION = /^\s*(?:\w+ )*(?:function|def|class|fn|func)\b.*[{:]\s*$/;
 const FILLER = new Set(
-  'the and that this with for from not are was but its can has have which when then into any all will'.split(' '),
+  'the and that this with for from not are was but its can has have which when then into any all will line'.split(' '),
 );
 
-export function place(claim: Claim, reviewer: string, file: SourceFile | undefined): Candidate | Discarded {
-  if (!file) return { ...claim, reviewer, why: 'Its file is not under review.' };
-  const range = findQuote(file, claim.quote, claim.line);
-  if (!range) return { ...claim, reviewer, why: 'Its quote is not in the file.' };
-  const [startLine, endLine] = range;
+/** `files` are those that its path can mean, the likeliest first. */
+export function place(claim: Claim, reviewer: string, files: SourceFile[]): Candidate | Discarded {
+  const { quote, line } = claim;
+  for (const file of files) {
+    const range = findQuote(file, quote, line, (each) => isShown(file, each));
+    if (range) return candidateOf(claim, reviewer, file, range);
+  }
+  if (files.length === 0) return { ...claim, reviewer, why: 'Its file is not under review.' };
+  const isThere = files.some((file) => findQuote(file, quote, line));
+  return { ...claim, reviewer, why: isThere ? 'Its lines are far from any change.' : 'Its quote is not in the file.' };
+}
+
+function candidateOf(claim: Claim, reviewer: string, file: SourceFile, [startLine, endLine]: Range): Candidate {
   return {
     path: file.path,
     startLine,
     endLine,
     severity: claim.severity,
     category: claim.category,
-    title: clip(claim.title.trim(), MAX_TITLE_CHARACTERS).replace(/\s+/g, ' ').toWellFormed(),
+    title: shortened(claim.title),
     reason: tidy(claim.reason),
     fix: tidy(claim.fix),
-    quote: clip(file.lines.slice(startLine - 1, endLine).join('\n'), MAX_TEXT_CHARACTERS),
+    quote: around(claim.quote, file.lines.slice(startLine - 1, endLine).join('\n'), MAX_TEXT_CHARACTERS),
     reviewers: [reviewer],
+    otherTitles: [],
   };
+}
+
+export function shortened(text: string): string {
+  return clip(text.trim(), MAX_TITLE_CHARACTERS).replace(/\s+/g, ' ').toWellFormed();
 }
 
 export function tidy(text: string): string {
   return clip(text.trim(), MAX_TEXT_CHARACTERS).toWellFormed();
 }
 
-/** Of several reports of one fault, the gravest speaks for all. The result is gravest first, whatever order they came in. */
-export function merge<T extends Candidate>(candidates: T[]): T[] {
-  const byPath = new Map<string, T[]>();
+/** The reports that seem to be of one fault, each group with its gravest first, whatever order they came in. */
+export function groupsOf<T extends Candidate>(candidates: T[]): Group<T>[] {
+  const byPath = new Map<string, Group<T>[]>();
   for (const candidate of candidates.toSorted(inReportOrder)) {
-    const kept = byPath.get(candidate.path) ?? [];
-    const same = kept.find((other) => isSameFault(candidate, other));
-    if (same) same.reviewers = [...new Set([...same.reviewers, ...candidate.reviewers])].sort();
-    else kept.push({ ...candidate });
-    byPath.set(candidate.path, kept);
+    const groups = byPath.get(candidate.path) ?? [];
+    const same = groups.find(([first]) => isSameFault(candidate, first));
+    if (same) same.push(candidate);
+    else groups.push([candidate]);
+    byPath.set(candidate.path, groups);
   }
-  return [...byPath.values()].flat().sort(inReportOrder);
+  return [...byPath.values()].flat().sort(([a], [b]) => inReportOrder(a, b));
 }
 
-/** By the file, the category, and the text of the first line; and, where that repeats, by which of them it is. */
+/** The first speaks for all. */
+export function joined<T extends Candidate>(group: Group<T>): T {
+  const [first] = group;
+  const titles = new Set(group.flatMap(({ title, otherTitles }) => [title, ...otherTitles]));
+  const reviewers = [...new Set(group.flatMap((each) => each.reviewers))].sort();
+  return { ...first, reviewers, otherTitles: [...titles].slice(1) };
+}
+
+/** By the file and the text of one line; where that repeats, by which of them it is; and last by the finding's kind. */
 export function fingerprinted(findings: Judged[], files: Map<string, SourceFile>): Finding[] {
   const seen = new Map<string, number>();
-  return findings.map((finding) => {
-    const lines = (files.get(finding.path)?.lines ?? []).slice(0, finding.startLine).map(compact);
-    const code = lines.at(-1);
-    const key = JSON.stringify([finding.path, finding.category, code, lines.filter((line) => line === code).length]);
-    seen.set(key, (seen.get(key) ?? 0) + 1);
-    return { ...finding, fingerprint: hash('sha256', `${key}${seen.get(key)}`).slice(0, 32) };
-  });
+  const byKind = findings.toSorted((a, b) => compare(a.category, b.category) || compare(a.title, b.title));
+  const fingerprints = new Map(
+    byKind.map((finding) => {
+      const key = JSON.stringify([finding.path, ...anchorOf(finding, files.get(finding.path)?.lines ?? [])]);
+      seen.set(key, (seen.get(key) ?? 0) + 1);
+      return [finding, hash('sha256', `${key}${seen.get(key)}`).slice(0, 32)];
+    }),
+  );
+  return findings.map((finding) => ({ ...finding, fingerprint: fingerprints.get(finding) as string }));
+}
+
+/** The longest statement in a quote. A model quotes more or less around a fault, and that is the likeliest to stay. */
+function anchorOf({ startLine, endLine }: Candidate, lines: string[]): [code: string, occurrence: number] {
+  const weights = lines
+    .slice(startLine - 1, endLine)
+    .map((line) => (isBlankOrComment(line) || DECLARATION.test(line) ? 0 : compact(line).length));
+  const upToIt = lines.slice(0, startLine + weights.indexOf(Math.max(...weights))).map(compact);
+  const code = upToIt.at(-1) ?? '';
+  return [code, upToIt.filter((line) => line === code).length];
 }
 
 function inReportOrder(a: Candidate, b: Candidate): number {
@@ -103,15 +143,25 @@ function inReportOrder(a: Candidate, b: Candidate): number {
 function isSameFault(a: Candidate, b: Candidate): boolean {
   if (a.startLine > b.endLine || b.startLine > a.endLine) return false;
   if (a.title.toLowerCase() === b.title.toLowerCase()) return true;
-  const [ours, theirs] = [wordsOf(a), wordsOf(b)];
-  const shared = [...ours].filter((word) => theirs.has(word)).length / Math.min(ours.size, theirs.size);
+  // Any two findings about a line name what stands on it.
+  const code = new Set(stemsOf(`${a.quote} ${b.quote}`));
+  const [ours, theirs] = [wordsOf(a, code), wordsOf(b, code)];
+  const shared = [...ours].filter((word) => theirs.has(word)).length;
   // A reviewer that reports two things means two things.
-  const isLikely = a.category === b.category && !a.reviewers.some((name) => b.reviewers.includes(name));
-  return shared >= (isLikely ? ALIKE.inOneCategory : ALIKE.otherwise);
+  const share = a.reviewers.some((name) => b.reviewers.includes(name)) ? ALIKE.ofOne : ALIKE.ofTwoReviewers;
+  return shared >= Math.max(share * Math.min(ours.size, theirs.size), LEAST_SHARED_WORDS);
 }
 
-/** Only their first letters, so that "injects" and "injection" agree. */
-function wordsOf({ title, reason }: Candidate): Set<string> {
-  const words = `${title} ${reason}`.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? [];
-  return new Set(words.filter((word) => !FILLER.has(word)).map((word) => word.slice(0, 5)));
+function wordsOf({ title, reason }: Candidate, code: Set<string>): Set<string> {
+  return new Set(stemsOf(`${title} ${reason}`).filter((stem) => !code.has(stem)));
+}
+
+/** Only their first letters, so that "injects" and "injection" agree. A name in camel case is several words. */
+function stemsOf(text: string): string[] {
+  const words =
+    text
+      .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]{3,}/gu) ?? [];
+  return words.filter((word) => !FILLER.has(word)).map((word) => word.replace(/s$/, '').slice(0, 5));
 }

@@ -1,4 +1,6 @@
 // Code as an agent is shown it. Every line of it starts with a mark and a tab, so none can pass for a heading.
+import { hash } from 'node:crypto';
+import { around, type Range } from './quotes.ts';
 import type { SourceFile } from './source-file.ts';
 
 /** A file, or a piece of a large one. */
@@ -7,6 +9,8 @@ export interface Part {
   /** Set when it is one piece of several. */
   lines?: [first: number, last: number];
   text: string;
+  /** The number at which each run of its lines begins. */
+  starts: number[];
 }
 
 interface Row {
@@ -18,21 +22,47 @@ interface Row {
 
 /** How much is shown on each side of a change, or of a finding. */
 const CONTEXT_LINES = 40;
+/** The most that a refuter is shown of one line. */
+const EXCERPT_CHARACTERS = { claimed: 4000, context: 1000 };
+/** Room for a line's number, and for the notes around it. */
+const NOTES_CHARACTERS = 100;
 
-/** All of a file that is under review, in pieces of about `maxCharacters` at most. No line is ever cut. */
+/** All of a file that is under review, in pieces of about `maxCharacters` at most. */
 export function partsOf(file: SourceFile, maxCharacters: number): Part[] {
+  const room = maxCharacters - heading(file).length;
   const rows = rowsOf(file);
-  const pieces = piecesOf(file.change ? nearChanges(rows) : rows, maxCharacters - heading(file).length);
+  const stretches = (file.change ? nearChanges(rows) : rows).flatMap((row) => stretchesOf(row, room));
+  const pieces = piecesOf(stretches, room);
   return pieces.map((piece) => ({
     path: file.path,
     ...(pieces.length > 1 && { lines: [piece[0]?.line ?? 1, Math.min(piece.at(-1)?.line ?? 1, file.lines.length)] }),
     text: listing(file, piece),
+    starts: piece.filter(({ line }, at) => line > (piece[at - 1]?.line ?? -1) + 1).map(({ line }) => line),
   }));
 }
 
-export function excerptOf(file: SourceFile, first: number, last: number): string {
-  const rows = rowsOf(file).filter(({ line }) => line >= first - CONTEXT_LINES && line <= last + CONTEXT_LINES);
+export function excerptOf(file: SourceFile, [first, last]: Range, quote: string): string {
+  const rows = rowsOf(file)
+    .filter(({ line }) => line >= first - CONTEXT_LINES && line <= last + CONTEXT_LINES)
+    .map((row) => {
+      const most = EXCERPT_CHARACTERS[row.line >= first && row.line <= last ? 'claimed' : 'context'];
+      return { ...row, code: around(quote, row.code, most) };
+    });
   return listing(file, rows);
+}
+
+/** Whether reviewers are shown any of these lines. */
+export function isShown({ change }: SourceFile, [first, last]: Range): boolean {
+  return (
+    change?.hunks?.some(
+      ({ start, added }) => last >= start - CONTEXT_LINES && first < start + Math.max(added, 1) + CONTEXT_LINES,
+    ) ?? true
+  );
+}
+
+/** What stays of a listing when its code only moves up or down. */
+export function unnumbered(text: string): string {
+  return text.replace(/(?<=^[ +])\d+(?=\t)|(?<=^\[lines (?:from )?)[\d-]+/gm, '');
 }
 
 function rowsOf({ lines, change }: SourceFile): Row[] {
@@ -45,23 +75,35 @@ function rowsOf({ lines, change }: SourceFile): Row[] {
 }
 
 function nearChanges(rows: Row[]): Row[] {
-  const isShown = new Uint8Array(rows.length + CONTEXT_LINES + 2);
+  const isNear = new Uint8Array(rows.length + CONTEXT_LINES + 2);
   for (const { line, mark } of rows)
-    if (mark !== ' ') isShown.fill(1, Math.max(line - CONTEXT_LINES, 0), line + CONTEXT_LINES + 1);
-  return rows.filter(({ line }) => isShown[line]);
+    if (mark !== ' ') isNear.fill(1, Math.max(line - CONTEXT_LINES, 0), line + CONTEXT_LINES + 1);
+  return rows.filter(({ line }) => isNear[line]);
 }
 
-/** A piece ends in its second half, before the least indented line that follows a blank one: where a function starts. */
+/** A line that would not fit a piece comes in several rows, under one number. */
+function stretchesOf(row: Row, maxCharacters: number): Row[] {
+  if (row.code.length <= maxCharacters) return [row];
+  const size = Math.floor(Math.max(maxCharacters - NOTES_CHARACTERS, NOTES_CHARACTERS));
+  return (row.code.match(new RegExp(`.{1,${size}}[\\udc00-\\udfff]?`, 'gs')) ?? []).map((code) => ({ ...row, code }));
+}
+
+/**
+ * A piece ends in its second half, before the least indented line that follows a blank one: where a function starts.
+ * Among equals the line's text decides, and not its place, so that the cuts below an edit fall where they did before.
+ */
 function piecesOf(rows: Row[], maxCharacters: number): Row[][] {
   const pieces: Row[][] = [];
   for (let start = 0; start < rows.length; ) {
     let [end, characters] = [start, 0];
-    let best = { at: 0, indent: Infinity };
+    let best = { at: 0, indent: Infinity, lot: '' };
     for (; end < rows.length; end++) {
       const row = rows[end] as Row;
-      const indent = row.code.search(/\S/);
-      const isOpening = characters > maxCharacters / 2 && indent >= 0 && !rows[end - 1]?.code.trim();
-      if (isOpening && indent <= best.indent) best = { at: end, indent };
+      const indent = row.code.trim() && !rows[end - 1]?.code.trim() ? row.code.search(/\S/) : Infinity;
+      if (characters > maxCharacters / 2 && indent <= best.indent) {
+        const lot = hash('sha256', row.code);
+        if (indent < best.indent || lot >= best.lot) best = { at: end, indent, lot };
+      }
       characters += textOf(row).length + 1;
       if (characters > maxCharacters && end > start) break;
     }

@@ -1,11 +1,12 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { type EngineOptions, estimateTokens, openAgents, type Settings, TroupeError } from '../index.ts';
 import { AnswerCache } from './cache.ts';
 import { BUILT_IN_REVIEWERS, type Member, memberOf, REFUTER, reviewersOf } from './cast.ts';
 import { refusal } from './repository.ts';
-import { findScope, isWithin, type Scope, type ScopeOptions } from './scope.ts';
+import { findScope, isWithin, realPathOf, type Scope, type ScopeOptions } from './scope.ts';
 import { charactersOf, type Shard, shardsOf } from './shards.ts';
+import { Sights } from './sights.ts';
 
 export interface ReviewOptions extends ScopeOptions, EngineOptions {
   /** Agents by name. Each reads every shard. By default, the four built-in ones. */
@@ -66,18 +67,20 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
   const outputs = [cacheDir, given.journalDir, ...reportFiles].flatMap((path) =>
     path ? realPathOf(resolve(cwd, path)) : [],
   );
-  const scope = await findScope({ paths, base, exclude }, { cwd, env: given.env ?? process.env, outputs });
+  const env = given.env ?? process.env;
+  const scope = await findScope({ paths, base, exclude }, { cwd, env, outputs });
 
   const engineOptions = atRoot(given, cwd, scope.root);
   const { journalDir: _, tools: __, approve: ___, ...workspace } = engineOptions;
   const agents = openAgents({ discover: false, ...workspace });
   const { settings } = agents;
-  const reviewers = reviewersOf(agents, names ?? (given.agent ? [given.agent] : BUILT_IN_REVIEWERS));
+  const reviewers = reviewersOf(agents, names ?? (given.agent ? [given.agent] : BUILT_IN_REVIEWERS), env);
   const shards = shardsOf(scope.files, (shardTokens ?? usualShardTokens(settings)) * CHARACTERS_PER_TOKEN);
   if (charactersOf(shards.flat()) * reviewers.length > MAX_TASK_CHARACTERS)
     throw refusal('The reviewers would get over 200 MB of code between them. Name fewer paths or reviewers.');
 
   const folder = cacheDir && resolve(cwd, cacheDir);
+  const reports = scope.leftOut.flatMap(({ path, reason }) => (reason === 'report' ? join(scope.root, path) : []));
   const isTainted = folder && isBroughtBy(scope, folder);
   return {
     engineOptions,
@@ -85,8 +88,8 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
     scope,
     shards,
     reviewers,
-    refuter: refute ? memberOf(agents, REFUTER) : undefined,
-    cache: folder && !isTainted ? new AnswerCache(folder, scope.root) : undefined,
+    refuter: refute ? memberOf(agents, REFUTER, env) : undefined,
+    cache: folder && !isTainted ? new AnswerCache(folder, new Sights(scope.root, [...outputs, ...reports])) : undefined,
     fresh,
     warnings: isTainted ? [`No answers are kept or reused, because ${folder} comes with the code under review.`] : [],
   };
@@ -113,9 +116,4 @@ function isBroughtBy({ root, tracked, leftOut }: Scope, folder: string): boolean
   return places.some((place) =>
     brought.some((path) => isWithin(join(root, path), place) || isWithin(place, join(root, path))),
   );
-}
-
-/** Also of a path that does not exist yet. */
-function realPathOf(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : join(realPathOf(dirname(path)), basename(path));
 }

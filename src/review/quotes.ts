@@ -4,20 +4,53 @@ export type Range = [first: number, last: number];
 
 /** A shorter quote is somewhere in every file, so it must be a whole line. */
 const MIN_FRAGMENT_CHARACTERS = 8;
+/** A quote may skip this many lines at a time. */
+const MAX_SKIPPED_LINES = 10;
+const MAX_QUOTED_LINES = 20;
+const NEEDLE_CHARACTERS = 60;
 const LINE_MARK = /^(?:[ +]*\d+\t|[+-]\t)/gm;
+/** As Grep, an editor or a diff would mark a line. */
+const OTHER_MARK = /^(?:[ \t+]*(?:[^\s:]+:|L|line )?\d+ *[:|.→ ]|[+-])/gim;
+const CODE_MARKS = /^\s*(?:```\w*\r?\n|`+)|(?<!`)`+\s*$/g;
+const WORD = /[\p{L}\p{N}]/u;
 
-/** Where a quote really stands, white space aside. Of several places, the one nearest to `near`: models miscount lines. */
-export function findQuote({ lines, change }: SourceFile, quote: string, near: number): Range | undefined {
-  for (const text of new Set([quote, quote.replace(LINE_MARK, '')])) {
-    const present = placesOf(lines, text);
-    // What a change took out is reported at the line that now stands there.
-    const removed = (change?.hunks ?? [])
-      .filter(({ removed }) => present.length === 0 && placesOf(removed, text).length > 0)
-      .map(({ start }): Range => [Math.min(start, lines.length), Math.min(start, lines.length)]);
-    const [nearest] = [...present, ...removed].sort(([a], [b]) => Math.abs(a - near) - Math.abs(b - near));
-    if (nearest) return nearest;
-  }
+/**
+ * Where a quote really stands, white space aside, among the places that are wanted. Of several, the one nearest to
+ * `near`: models miscount lines. They also add marks to a quote, and skip lines in it.
+ */
+export function findQuote(
+  { lines, change }: SourceFile,
+  quote: string,
+  near: number,
+  isWanted: (range: Range) => boolean = () => true,
+): Range | undefined {
+  const texts = new Set(
+    [quote, quote.replace(CODE_MARKS, '')].flatMap((text) => [
+      text,
+      text.replace(LINE_MARK, ''),
+      text.replace(OTHER_MARK, ''),
+    ]),
+  );
+  for (const search of [placesOf, placesApartOf])
+    for (const text of texts) {
+      const present = search(lines, text).filter(isWanted);
+      // What a change took out is reported at the line that now stands there.
+      const removed = (change?.hunks ?? [])
+        .filter(({ removed }) => present.length === 0 && search(removed, text).length > 0)
+        .map(({ start }): Range => [Math.min(start, lines.length), Math.min(start, lines.length)]);
+      const [nearest] = [...present, ...removed].sort(([a], [b]) => Math.abs(a - near) - Math.abs(b - near));
+      if (nearest) return nearest;
+    }
   return undefined;
+}
+
+/** Of a text that is too long, the stretch that holds the middle of `quote`; or else its start. */
+export function around(quote: string, text: string, maxCharacters: number): string {
+  if (text.length <= maxCharacters) return text;
+  const middle = Math.max((quote.length - NEEDLE_CHARACTERS) / 2, 0);
+  const start = Math.max(text.indexOf(quote.slice(middle, middle + NEEDLE_CHARACTERS)) - maxCharacters / 2, 0);
+  const end = start + maxCharacters;
+  return `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`.toWellFormed();
 }
 
 export function compact(code: string): string {
@@ -26,7 +59,7 @@ export function compact(code: string): string {
 
 function placesOf(lines: string[], quote: string): Range[] {
   const wanted = compact(quote);
-  if (!/[\p{L}\p{N}]/u.test(wanted)) return [];
+  if (!WORD.test(wanted)) return [];
   const pieces = lines.map(compact);
   const text = pieces.join('');
   const ends: number[] = [];
@@ -41,4 +74,19 @@ function placesOf(lines: string[], quote: string): Range[] {
     if (isWhole || wanted.length >= MIN_FRAGMENT_CHARACTERS) places.push([first + 1, last + 1]);
   }
   return places;
+}
+
+/** Each line of the quote is there, in order and close to the one before. */
+function placesApartOf(lines: string[], quote: string): Range[] {
+  const quoted = quote.split(/\n|\.{3}(?!\w)|…/).filter((line) => WORD.test(line));
+  if (quoted.length > MAX_QUOTED_LINES) return [];
+  const [first = [], ...others] = quoted.map((line) => placesOf(lines, line));
+  return others.reduce((ranges, places) => {
+    const startOf = new Map(ranges.map(([start, end]) => [end, start]));
+    return places.flatMap(([from, to]): Range[] => {
+      for (let end = from - 1; end >= from - 1 - MAX_SKIPPED_LINES; end--)
+        if (startOf.has(end)) return [[startOf.get(end) as number, to]];
+      return [];
+    });
+  }, first);
 }

@@ -2,7 +2,7 @@ import { describeEnding, type RunResult, totalUsage, type Usage } from '../index
 import { rankOf, type Severity } from './answers.ts';
 import type { Base } from './base.ts';
 import type { Case, Docket } from './docket.ts';
-import { type Discarded, type Finding, fingerprinted, type Judged, merge, tidy } from './findings.ts';
+import { type Discarded, type Finding, fingerprinted, groupsOf, type Judged, joined, tidy } from './findings.ts';
 import type { Part } from './listing.ts';
 import type { ReviewPlan } from './plan.ts';
 import type { Scope } from './scope.ts';
@@ -59,7 +59,10 @@ export function reportOf(
   const reviewers = plan.reviewers.map(({ name }) => name);
   const judged = docket.cases.flatMap(judgedIn);
   const [standing = [], refuted = []] = [false, true].map((isRefuted) =>
-    fingerprinted(merge(judged.filter(({ verdict }) => (verdict === 'refuted') === isRefuted)), docket.files),
+    fingerprinted(
+      groupsOf(judged.filter(({ verdict }) => (verdict === 'refuted') === isRefuted)).map(joined),
+      docket.files,
+    ),
   );
   const notReviewed = [
     ...unreadable.map((file) => ({ ...file, reviewers })),
@@ -96,24 +99,21 @@ export function findingsFrom(severity: Severity, { findings }: ReviewReport): Fi
 }
 
 function judgedIn({ claims = [] }: Case): Judged[] {
-  return claims.map(({ candidate, check }) => ({
-    ...candidate,
-    severity: check?.answer?.severity ?? candidate.severity,
+  return claims.map(({ reports, check }) => ({
+    ...joined(reports),
+    severity: check?.answer?.severity ?? reports[0].severity,
     verdict: check?.answer?.verdict ?? 'unchecked',
     verdictReason: tidy(check?.answer?.reason ?? (check ? `The refuter ${check.ending}` : '')),
   }));
 }
 
 function gapsIn({ shard, readings }: Case, docket: Docket): Gap[] {
-  const paths = new Set(shard.map(({ path }) => path));
-  return shard.flatMap(({ path, lines }) => {
+  return shard.flatMap((part) => {
+    const { path, lines } = part;
     const byReason = new Map<string, string[]>();
-    for (const { agent, answer, ending } of readings) {
-      const admitted = answer?.unexamined?.find((entry) => {
-        const named = docket.fileAt(entry.path)?.path ?? '';
-        // An admission that names no file of the shard could mean any of them.
-        return named === path || !paths.has(named);
-      });
+    for (const reading of readings.filter(({ parts }) => parts.includes(part))) {
+      const { agent, ending } = reading;
+      const admitted = docket.admissionOf(reading, part);
       const why = ending ?? (admitted && `says that it could not examine ${admitted.path}: ${admitted.reason}`);
       const reason = why && tidy(`The reviewer ${why.replace(/\.$/, '')}.`);
       if (reason) byReason.set(reason, [...(byReason.get(reason) ?? []), agent.name]);

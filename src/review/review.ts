@@ -9,13 +9,20 @@ import {
   type Run,
   type RunResult,
 } from '../index.ts';
-import { findingsSoFar, type ReviewAnswer, reviewAnswer } from './answers.ts';
-import type { Reads } from './cache.ts';
-import { Docket, isOpen, type Question } from './docket.ts';
+import { findingsSoFar, reviewAnswer } from './answers.ts';
+import type { Entry } from './cache.ts';
+import { Docket } from './docket.ts';
+import { noteLooks } from './looks.ts';
 import { planReview, type ReviewOptions, type ReviewPlan } from './plan.ts';
-import { noteReads } from './reads.ts';
+import { isOpen, type Question } from './question.ts';
 import { type ReviewReport, reportOf } from './report.ts';
+import type { Sight } from './sights.ts';
 import { GROUND_RULES } from './tasks.ts';
+
+const REMEDIES: Record<string, string> = {
+  turns: 'To ask it again, raise --max-turns',
+  context: 'Lower --shard-tokens',
+};
 
 export interface Review {
   /** For its events, and to cancel it. Undefined when nothing is left to ask. */
@@ -43,7 +50,8 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
   const { cache, settings } = plan;
   const docket = new Docket(plan);
   const warnings = new Set(plan.warnings);
-  const reads = new Map<string, Reads>();
+  const looks = new Map<string, Promise<Sight>[]>();
+  const writes: Promise<void>[] = [];
 
   function keep(step: () => void): void {
     try {
@@ -54,19 +62,25 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
     }
   }
 
-  function followUp(ended: ItemResult): Item[] {
-    const { key, schema } = docket.questionOf(ended.item);
-    if (ended.status !== 'completed') {
-      const answer = schema === reviewAnswer ? findingsSoFar(ended.text) : undefined;
-      return docket.settle(ended.item, { answer, ending: describeEnding(ended) }).map(itemOf);
-    }
-    const answer = schema.parse(ended.output);
-    const isWhole = !(answer as ReviewAnswer).unexamined?.length;
+  function store(key: string, entry: Entry): void {
     // A key may not be written down, and a quote with its key hidden would no longer be found in the code.
-    const text = JSON.stringify(answer);
-    if (isWhole && engine.redact(text) === text)
-      keep(() => cache?.set(key, answer, reads.get(ended.agentId ?? '') ?? {}));
-    return docket.settle(ended.item, { answer }).map(itemOf);
+    const text = JSON.stringify(entry);
+    if (engine.redact(text) === text) keep(() => cache?.set(key, entry));
+  }
+
+  function followUp(ended: ItemResult): Item[] {
+    const { keys, schema, starts } = docket.questionOf(ended.item);
+    const outcome =
+      ended.status === 'completed'
+        ? { answer: schema.parse(ended.output) }
+        : { answer: schema === reviewAnswer ? findingsSoFar(ended.text) : undefined, ending: endingOf(ended) };
+    const isAtTurnLimit = ended.status === 'exhausted' && ended.reason === 'turns';
+    if (ended.status === 'completed' || isAtTurnLimit) {
+      const key = isAtTurnLimit ? keys.atTurnLimit : keys.whole;
+      const sights = Promise.all(looks.get(ended.agentId ?? '') ?? []);
+      writes.push(sights.then((seen) => store(key, { ...outcome, starts, seen })));
+    }
+    return docket.settle(ended.item, outcome).map(itemOf);
   }
 
   function finish(result?: RunResult): ReviewReport {
@@ -77,7 +91,7 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
     return reportOf(plan, docket, result, [...warnings]);
   }
 
-  keep(() => cache?.sweep(docket.questions.filter(({ isReused }) => isReused).map(({ key }) => key)));
+  keep(() => cache?.sweep());
   if (!docket.questions.some(isOpen)) return { run: undefined, report: Promise.resolve(finish()) };
   const run = engine.map(`Review ${plural(plan.scope.files.length, 'file')}`, docket.open.map(itemOf), {
     followUp,
@@ -85,7 +99,17 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
     permissionMode: 'plan',
     appendSystemPrompt: [settings.appendSystemPrompt, GROUND_RULES].filter(Boolean).join('\n\n'),
   });
-  return { run, report: noteReads(run, plan, reads).then(() => run.result.then(finish)) };
+  const report = Promise.all([run.result, cache && noteLooks(run, cache.sights, looks)]).then(async ([result]) => {
+    await Promise.all(writes);
+    return finish(result);
+  });
+  return { run, report };
+}
+
+/** It names the remedy where to ask again would end the same way. */
+function endingOf(ended: ItemResult & { reason?: string }): string {
+  const remedy = REMEDIES[ended.reason ?? ''];
+  return remedy ? `${describeEnding(ended).replace(/\.$/, '')}. ${remedy}` : describeEnding(ended);
 }
 
 function itemOf({ label, agent, task, jsonSchema }: Question): Item {

@@ -19,9 +19,9 @@ export function shardsOf(files: SourceFile[], maxCharacters: number): Shard[] {
   const entries = files
     .map((file) => ({ file, subject: subjectOf(file.path) }))
     .sort((a, b) => compare(a.subject.join('\0'), b.subject.join('\0')) || compare(a.file.path, b.file.path))
-    .flatMap(({ file, subject }) => partsOf(file, maxCharacters).map((part) => ({ part, subject })));
-  const joints = entries.map(({ part, subject }, index) => {
-    const chance = Number.parseInt(hash('sha256', `${part.path} ${part.lines?.[0]}`).slice(0, 8), 16) / 2 ** 32;
+    .flatMap(({ file, subject }) => partsOf(file, maxCharacters).map((part, piece) => ({ part, piece, subject })));
+  const joints = entries.map(({ part, piece, subject }, index) => {
+    const chance = Number.parseInt(hash('sha256', `${part.path} ${part.lines && piece}`).slice(0, 8), 16) / 2 ** 32;
     return sharedSteps(subject, entries[index - 1]?.subject ?? []) + chance;
   });
 

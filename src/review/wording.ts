@@ -1,7 +1,7 @@
 // The sentences that the formats share. All are plain text, which each format then makes safe in its own way.
 import { formatCost, formatDuration, formatTokens, plural, totalTokens } from '../index.ts';
 import { SEVERITIES } from './answers.ts';
-import type { Finding } from './findings.ts';
+import { type Finding, shortened } from './findings.ts';
 import type { Gap, ReviewReport } from './report.ts';
 import { OMISSIONS } from './source-file.ts';
 
@@ -31,7 +31,10 @@ export function remarks(report: ReviewReport): string[] {
     coverage.uncheckedFindings > 0 &&
       `No refuter finished with ${plural(coverage.uncheckedFindings, 'finding')}, shown as unchecked.`,
     refuted.length > 0 && `Set aside: ${plural(refuted.length, 'finding')} that a second agent refuted.`,
-    discarded.length > 0 && `Set aside: ${plural(discarded.length, 'finding')} that quoted no code under review.`,
+    ...discarded.map(
+      ({ severity, title, path, line, why }) =>
+        `Set aside unchecked: ${shortened(title)} (${severity}, ${shortened(path)}:${line}). ${why}`,
+    ),
     ...omissions(coverage.leftOut),
     ...warnings,
   ].filter((line) => typeof line === 'string');
@@ -77,9 +80,10 @@ export function placeOf({ path, startLine, endLine }: Finding): string {
   return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`;
 }
 
-export function standingOf({ reviewers, verdict, verdictReason }: Finding): string {
+export function standingOf({ reviewers, otherTitles, verdict, verdictReason }: Finding): string {
   const check = { confirmed: 'Confirmed', uncertain: 'Uncertain', refuted: 'Refuted', unchecked: 'Unchecked' }[verdict];
-  return `Found by ${reviewers.join(', ')}. ${check}${verdictReason ? `: ${verdictReason}` : '.'}`;
+  const also = otherTitles.map((title) => `, also as "${title}"`).join('');
+  return `Found by ${reviewers.join(', ')}${also}. ${check}${verdictReason ? `: ${verdictReason}` : '.'}`;
 }
 
 function filesIn(gaps: Gap[]): number {

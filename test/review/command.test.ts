@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
@@ -36,6 +36,31 @@ test('--fail-on counts standing findings from its severity up, and --report writ
   expect(passed).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Reviewed 1 of 1 file. 2 findings') });
 });
 
+test('the reports of an earlier review are not reviewed', async () => {
+  const cwd = repositoryWith(CODE);
+  const reports = ['r.json', 'r.md', 'r.sarif', 'r.txt'];
+  await troupe([...SIM, ...reports.flatMap((name) => ['--report', name])], { cwd });
+  save(cwd, { 'notes.md': '## Code review\n' });
+  const { coverage } = JSON.parse((await troupe([...SIM, '--output-format', 'json'], { cwd })).stdout);
+  expect(coverage.reviewed).toEqual(['a b.js', 'notes.md']);
+  expect(coverage.leftOut).toEqual(reports.map((path) => ({ path, reason: 'report' })));
+});
+
+test.each([
+  [[...SIM, '--report', 'r.md']],
+  [[...SIM, '--report', 'dangling.md']],
+  [[...SIM, '--report', '../out/kept.md']],
+  [['simulate', '--workload', 'flat', '--html', '../out/page.html']],
+])('%j does not write through a link', async (args) => {
+  const [root, outside] = [repositoryWith({ 'src/a.js': 'a();' }), folderWith({ 'kept.md': 'kept' })];
+  symlinkSync(outside, join(root, 'out'));
+  symlinkSync(join(outside, 'kept.md'), join(root, 'src/r.md'));
+  symlinkSync(join(outside, 'new.md'), join(root, 'src/dangling.md'));
+  const { exitCode, stderr } = await troupe(args, { cwd: join(root, 'src') });
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('is a symbolic link')]);
+  expect([readdirSync(outside), readFileSync(join(outside, 'kept.md'), 'utf8')]).toEqual([['kept.md'], 'kept']);
+});
+
 test('without paths it reviews the changes alone, and says so when there are none', async () => {
   const cwd = repositoryWith(CODE);
   const review = () => troupe(['review', '--model', 'sim'], { cwd });
@@ -50,13 +75,13 @@ test('without paths it reviews the changes alone, and says so when there are non
 test('--dry-run needs no key, writes nothing, and its least is near what a quiet review uses', async () => {
   const [cwd, home] = [repositoryWith({ 'a.js': numbered(2000).join('\n') }), folderWith()];
   const args = ['review', '.', '--model', 'anthropic/claude-sonnet-5', '--output-format', 'json'];
-  const estimate = async () =>
-    JSON.parse((await troupe([...args, '--dry-run'], { cwd, env: { TROUPE_HOME: home } })).stdout);
+  const server = await serverFor(() => found());
+  const env = { TROUPE_HOME: home, ANTHROPIC_BASE_URL: server.env.ANTHROPIC_BASE_URL };
+  const estimate = async () => JSON.parse((await troupe([...args, '--dry-run'], { cwd, env })).stdout);
   const { shards, least, likely } = await estimate();
   expect(shards).toMatchObject([{ files: [{ path: 'a.js' }], reviewersLeft: 4 }]);
   expect(likely.costUsd).toBeGreaterThan(least.costUsd);
   expect(readdirSync(home)).toEqual([]);
-  const server = await serverFor(() => found());
   await troupe(args, { cwd, env: { ...server.env, TROUPE_HOME: home } });
   expect(Math.abs(least.tokens / server.inputTokens - 1)).toBeLessThan(0.2);
   expect((await estimate()).likely).toEqual({ tokens: 0, costUsd: 0 });

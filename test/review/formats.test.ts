@@ -21,7 +21,11 @@ async function fullReport() {
     'z.js': numbered(35).join('\n'),
     'x.lock': 'x',
   };
-  const claims = [claim({ path: PATH }), claim({ path: PATH, quote: 'line(9);', title: 'False alarm' })];
+  const claims = [
+    claim({ path: PATH }),
+    claim({ path: PATH, quote: 'line(9);', title: 'False alarm' }),
+    claim({ title: 'Lost' }),
+  ];
   const respond = (request) => {
     if (isCheck(request)) return ruled(request.task.includes('False alarm') ? 'refuted' : 'confirmed');
     return filesOf(request)[0] === PATH ? found(...claims) : { status: 400 };
@@ -30,11 +34,20 @@ async function fullReport() {
 }
 
 function withText(report, text) {
-  const fields = { path: text, title: text, reason: text, fix: text, quote: text, verdictReason: text };
+  const fields = {
+    path: text,
+    title: text,
+    reason: text,
+    fix: text,
+    quote: text,
+    verdictReason: text,
+    otherTitles: [text],
+  };
   const [findings, refuted] = [report.findings, report.refuted].map(([first]) => [{ ...first, ...fields }]);
   const notReviewed = [{ path: text, reviewers: [], reason: text }];
   const coverage = { ...report.coverage, notReviewed, leftOut: [{ path: text, reason: 'binary' }] };
-  return { ...report, findings, refuted, coverage, base: { name: text } };
+  const discarded = [claim({ path: text, title: text, why: 'No.' })];
+  return { ...report, findings, refuted, discarded, coverage, base: { name: text } };
 }
 
 const hostile = fc
@@ -117,6 +130,7 @@ test.each([toText, toMarkdown, toSarif])('%o says what was not reviewed, set asi
     'z.js',
     'x.lock',
     'Bind the id.',
+    'Set aside unchecked: Lost (high, a.js',
     '1 finding that a second agent refuted',
   ])
     expect(text).toContain(words);

@@ -84,15 +84,12 @@ test.each([
   ['an error', { status: 400 }, 'failed (provider)'],
   ['prose', 'Looks good to me!', 'failed (invalid-result)'],
   ['a reply that is cut short', { text: '{"findings": [', stop: 'limit' }, 'limit'],
-  ['endless look-ups', ({ turn }) => ({ calls: [read(`${turn}.js`)] }), 'turn limit'],
   ['an admission', JSON.stringify({ findings: [], unexamined: [{ path: 'f1.js', reason: 'too dense' }] }), 'too dense'],
 ])('a shard that ends in %s is named, and alone is asked again', async (_, reply, reason) => {
   let isBroken = true;
-  const replyTo = typeof reply === 'function' ? reply : () => reply;
   const { again } = await reviewing(
     many(3),
-    (request) =>
-      isBroken && filesOf(request)[0] === 'f1.js' && fieldOf(request) === 'tests' ? replyTo(request) : found(),
+    (request) => (isBroken && filesOf(request)[0] === 'f1.js' && fieldOf(request) === 'tests' ? reply : found()),
     { shardTokens: 200, maxTurns: 4, reviewers: ['review-security', 'review-tests'] },
   );
   expect((await again()).report).toMatchObject({
@@ -106,16 +103,18 @@ test.each([
   expect((await again()).report).toMatchObject({ status: 'completed', answers: { new: 1, reused: 5 } });
 });
 
-test('what a reviewer hands in at its turn limit is reported, and its files still count as not reviewed', async () => {
+test('what a reviewer hands in at its turn limit is reported, and it is asked again only with more turns', async () => {
   const respond = ({ toolsOff }) =>
     toolsOff ? `So far: ${found(claim())}` : { text: 'Looking.', calls: [read('a.js')] };
   const { again } = await reviewing(CODE, respond, { ...ONE, maxTurns: 2, refute: false });
-  expect((await again()).report).toMatchObject({
+  const report = {
     status: 'incomplete',
     findings: [{ title: 'SQL injection' }],
-    coverage: { reviewed: [] },
-  });
-  expect((await again()).report.answers.reused).toBe(0);
+    coverage: { reviewed: [], notReviewed: [{ reason: expect.stringMatching(/turn limit.*--max-turns/) }] },
+  };
+  expect(await again()).toMatchObject({ report });
+  expect(await again()).toMatchObject({ report, requests: [] });
+  expect((await again({ maxTurns: 3 })).requests).not.toEqual([]);
 });
 
 test('a finding whose refuter fails is shown as unchecked, and only its check is paid for again', async () => {
@@ -211,7 +210,7 @@ test('damaged and stale entries are dropped, and a cache that cannot be written 
   await again();
   const [first, second] = readdirSync(cacheDir).map((name) => join(cacheDir, name));
   const stale = join(cacheDir, `${'0'.repeat(64)}.json`);
-  writeFileSync(first, '{"answer": {"findings": 1}, "reads": {}}');
+  writeFileSync(first, '{"answer": {"findings": 1}, "starts": [], "seen": []}');
   writeFileSync(second, '{"ans');
   writeFileSync(stale, '{}');
   utimesSync(stale, 0, 0);

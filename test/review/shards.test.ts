@@ -52,12 +52,19 @@ test('a file stays with its tests and its header', () => {
   ]);
 });
 
-test('a large file is cut where a function starts, and a line that is too long stays whole', () => {
+test('a large file is cut where a function starts', () => {
   const lines = numbered(20, 'function f').flatMap((head) => [head, '  a();', '', '  b();', '}', '']);
   const parts = shardsOf([{ path: 'a.js', lines }], 400).flat();
   expect(parts.length).toBeGreaterThan(3);
   for (const part of parts) expect(lines[part.lines[0] - 1]).toMatch(/^function/);
-  expect(shardsOf([{ path: 'a.js', lines: ['x'.repeat(999)] }], 400)[0][0].text).toContain('x'.repeat(999));
+});
+
+test('a line that is too long comes in stretches, with nothing lost', () => {
+  const line = JSON.stringify(numbered(500, '😀'));
+  const shards = shardsOf([{ path: 'a.json', lines: [line] }], 900);
+  for (const shard of shards) expect(charactersOf(shard)).toBeLessThanOrEqual(900);
+  const stretches = shards.flat().flatMap(({ text }) => text.match(/(?<=^ 1\t).*/gm));
+  expect([stretches.join(''), stretches.every((text) => text.isWellFormed())]).toEqual([line, true]);
 });
 
 test('a file that grows, comes or goes changes few of the shards of 400 files', () => {
@@ -97,10 +104,16 @@ test.each([
   ['a part of a line', 'user.isAdmin', 9, [2, 2]],
   ['a short whole line', 'i++;', 1, [5, 5]],
   ['a removed line, where it was', 'checkAccess(user);', 1, [4, 4]],
+  ['a numbered line', '2: if (user.isAdmin) {', 1, [2, 2]],
+  ['a line as Grep shows it', 'src/a.js:5:i++;', 1, [5, 5]],
+  ['a line in backticks', '`save(user);`', 1, [1, 1]],
+  ['a line in a code block', '```js\n+ save(user);\n```', 4, [4, 4]],
+  ['lines with others skipped', 'if (user.isAdmin) {\ni++;', 1, [2, 5]],
+  ['lines around dots', 'if (user.isAdmin) {\n  ...\nsave(user);', 1, [2, 4]],
   ['nothing for a short fragment', 'user', 1, undefined],
   ['nothing for punctuation', '}', 3, undefined],
   ['nothing for code that is nearly there', 'save(users);', 1, undefined],
-  ['nothing for lines that are apart', 'save(user);\ni++;\nsave(user);', 1, undefined],
+  ['nothing for lines in another order', 'save(user);\ni++;\nsave(user);', 1, undefined],
 ])('a quote gives %s', (_, quote, near, range) => {
   const lines = ['save(user);', 'if (user.isAdmin) {', '}', 'save(user);', 'i++;'];
   const change = { hunks: [{ start: 4, added: 0, removed: ['checkAccess(user);'] }] };
