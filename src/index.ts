@@ -1,7 +1,8 @@
 export type { ActorInfo } from '../actors/agent-actor.ts';
 export type { CustomTool, CustomToolContext } from '../actors/custom-tool.ts';
+export { locate } from '../actors/paths.ts';
 export { describeEnding, type Ending, type Failure, type FailureReason, type Limit } from '../machines/ending.ts';
-export type { PermissionMode } from '../machines/permissions.ts';
+export { type PermissionMode, stricterMode } from '../machines/permissions.ts';
 export type { AgentView, Policy, PolicySource, Rank, RunView } from '../machines/policies/policy.ts';
 export type { Price } from '../machines/prices.ts';
 export { costOf } from '../machines/prices.ts';
@@ -39,7 +40,7 @@ export type { Run } from './engine/run-handle.ts';
 export type { LiveActor } from './engine/threads.ts';
 export { defineTool } from './engine/toolbox.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
-export { CATALOGUE_DATE, type ModelSetting, priceOf } from './gateway/catalogue.ts';
+export { CATALOGUE_DATE, factsOf, type ModelSetting, priceOf } from './gateway/catalogue.ts';
 export { PROVIDERS, type Provider } from './gateway/providers.ts';
 export type { Item } from './journal/plan.ts';
 export { openRuns, type RecordedRun, type RunStore } from './journal/run-store.ts';

@@ -22,6 +22,8 @@ export const HELP = [
     ...AGENTS_HELP,
     ['worktrees [prune]', "list agents' worktrees; remove the spent ones"],
     ['trust', 'trust this project as it now is'],
+    ['mcp', 'serve MCP clients on standard input and output'],
+    ['acp', 'serve an editor over the Agent Client Protocol'],
   ]),
   '',
   'Flags',

@@ -23,6 +23,8 @@ const COMMANDS = [
   'agents',
   'trust',
   'worktrees',
+  'mcp',
+  'acp',
 ];
 const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
 
@@ -51,6 +53,8 @@ async function main(line: CommandLine): Promise<number> {
   if (command === 'run') return run(words, line);
   if (command === 'review') return (await import('./review-command.ts')).reviewCommand(words, line);
   if (command === 'simulate') return (await import('./simulate-command.ts')).simulateCommand(words, line);
+  if (command === 'mcp' || command === 'acp')
+    return (await import('./serve-command.ts')).serveCommand(command, words, line);
   if (command === 'map') return mapCommand(words, line);
   if (command === 'resume') return resumeCommand(words, line);
   if (command === 'runs') return runsCommand(words, line);

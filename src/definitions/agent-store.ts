@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { locate } from '../../actors/paths.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
+import { agentsFreeToStart } from '../engine/offers.ts';
 import { TroupeError } from '../errors.ts';
 import { parseWorkspaceOptions, type Settings, type WorkspaceOptions } from '../options.ts';
 import { readAgentFile, readDeclaration } from './agent-file.ts';
@@ -94,6 +95,11 @@ export class AgentStore {
   /** Strongest source first. */
   list(): AgentSummary[] {
     return this.#workspace.agents.map(summarise);
+  }
+
+  /** Those that a model may start without asking: enabled, meant as subagents, and under no deny or ask rule. */
+  offered(): AgentSummary[] {
+    return agentsFreeToStart(this.#workspace).map(summarise);
   }
 
   show(name: string): AgentDetails {

@@ -127,7 +127,8 @@ export class AgentLog {
   /** Readers hear of it, but it is no result for the journal. */
   toolAborted({ call, text, isError }: CallResult): void {
     const { id: callId = '', name: tool = '' } = this.#calls[call] ?? {};
-    const preview = this.#run.events.isWanted('tool_ended') ? clip(text, PREVIEW_CHARACTERS) : '';
+    // A key that is cut in two can no longer be recognised.
+    const preview = this.#run.events.isWanted('tool_ended') ? clip(this.#secrets.redact(text), PREVIEW_CHARACTERS) : '';
     this.note({ type: 'tool_ended', callId, tool, isError, characters: text.length, preview });
   }
 

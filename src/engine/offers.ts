@@ -1,9 +1,10 @@
 // What an agent can pick by name: other agents, and skills.
 import { didYouMean } from '../../machines/text.ts';
-import { type Scope, verdictOnName } from '../../machines/tool-filters.ts';
+import { isUsable, type Scope, scopesOf, verdictOnName } from '../../machines/tool-filters.ts';
 import { BUILT_IN_ALIASES } from '../definitions/built-in.ts';
 import { callableName } from '../definitions/define.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
+import { parseRules } from '../definitions/rules.ts';
 import type { Skill } from '../definitions/skills.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { type Choice, listChoices, searchChoices } from './roster.ts';
@@ -17,6 +18,14 @@ export function agentsOnOffer({ agents }: Workspace, scopes: Scope[] = []): Agen
   );
   // However many there are, the built-in ones stay in the list.
   return offered.sort((a, b) => Number(b.source === 'built-in') - Number(a.source === 'built-in'));
+}
+
+/** The agents that the rules in settings let a model start without asking. */
+export function agentsFreeToStart(workspace: Workspace): AgentDefinition[] {
+  const { disallowedTools = [], permissions: { deny = [], ask = [] } = {} } = workspace.settings;
+  const { limits } = parseRules({ disallowedTools: [...disallowedTools, ...deny, ...ask] }, [], workspace.site.cwd);
+  const scopes = scopesOf(limits, 'Agent');
+  return isUsable(scopes) ? agentsOnOffer(workspace, scopes) : [];
 }
 
 export function skillsOnOffer({ skills }: Workspace, scopes: Scope[] = []): Skill[] {

@@ -7,6 +7,7 @@ import {
   messageOf,
   plural,
   type Run,
+  type RunOptions,
   type RunResult,
 } from '../index.ts';
 import { findingsSoFar, reviewAnswer } from './answers.ts';
@@ -39,14 +40,18 @@ export async function review({
   const plan = await planReview(options);
   const engine = await createEngine(plan.engineOptions);
   try {
-    return await startReview(engine, plan, signal).report;
+    return await startReview(engine, plan, { signal }).report;
   } finally {
     await engine.close();
   }
 }
 
 /** All reviewers and refuters are one run, under one set of caps. `engine` must have been made from `plan.engineOptions`. */
-export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSignal): Review {
+export function startReview(
+  engine: Engine,
+  plan: ReviewPlan,
+  options: Pick<RunOptions, 'signal' | 'maxAgents' | 'maxCost' | 'maxTokens' | 'timeoutMs'> = {},
+): Review {
   const { cache, settings } = plan;
   const docket = new Docket(plan);
   const warnings = new Set(plan.warnings);
@@ -94,8 +99,8 @@ export function startReview(engine: Engine, plan: ReviewPlan, signal?: AbortSign
   keep(() => cache?.sweep());
   if (!docket.questions.some(isOpen)) return { run: undefined, report: Promise.resolve(finish()) };
   const run = engine.map(`Review ${plural(plan.scope.files.length, 'file')}`, docket.open.map(itemOf), {
+    ...options,
     followUp,
-    signal,
     permissionMode: 'plan',
     appendSystemPrompt: [settings.appendSystemPrompt, GROUND_RULES].filter(Boolean).join('\n\n'),
   });
