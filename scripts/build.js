@@ -39,6 +39,7 @@ await Promise.all([
       index: 'src/index.ts',
       review: 'src/review/index.ts',
       simulation: 'src/simulation/index.ts',
+      testing: 'src/testing/index.ts',
       troupe: 'src/cli/main.ts',
     },
     outdir: 'dist',

@@ -1,5 +1,6 @@
 export type { ActorInfo } from '../actors/agent-actor.ts';
 export type { CustomTool, CustomToolContext } from '../actors/custom-tool.ts';
+export type { Message, Part, ToolResult, ToolSchema } from '../machines/conversation.ts';
 export { describeEnding, type Ending, type Failure, type FailureReason, type Limit } from '../machines/ending.ts';
 export type { PermissionMode } from '../machines/permissions.ts';
 export type { AgentView, Policy, PolicySource, Rank, RunView } from '../machines/policies/policy.ts';
@@ -18,6 +19,7 @@ export {
 } from './definitions/agent-store.ts';
 export type { AgentFields, Diagnostic, Source } from './definitions/definition.ts';
 export { formatCost, formatDuration, formatTokens, harmless, oneLine, plural } from './display.ts';
+export type { Conversation, ConversationOptions } from './engine/conversation.ts';
 export { draftAgent } from './engine/draft-agent.ts';
 export { createEngine, type Engine } from './engine/engine.ts';
 export type { EventType, RunEvent } from './engine/events.ts';
@@ -38,8 +40,10 @@ export { totalUsage } from './engine/results.ts';
 export type { Run } from './engine/run-handle.ts';
 export type { LiveActor } from './engine/threads.ts';
 export { defineTool } from './engine/toolbox.ts';
+export type { Update } from './engine/updates.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
 export { CATALOGUE_DATE, type ModelSetting, priceOf } from './gateway/catalogue.ts';
+export type { HostProvider, HostReply, HostRequest } from './gateway/host-model.ts';
 export { PROVIDERS, type Provider } from './gateway/providers.ts';
 export type { Item } from './journal/plan.ts';
 export { openRuns, type RecordedRun, type RunStore } from './journal/run-store.ts';

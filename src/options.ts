@@ -12,6 +12,7 @@ import type { ItemResult } from './engine/results.ts';
 import { TroupeError } from './errors.ts';
 import type { ModelSetting } from './gateway/catalogue.ts';
 import type { Environment } from './gateway/connections.ts';
+import type { HostProvider } from './gateway/host-model.ts';
 import { type Provider, WIRE_NAMES } from './gateway/providers.ts';
 import type { Item } from './journal/plan.ts';
 import type { WebSearchSetting } from './services/web-search.ts';
@@ -68,7 +69,8 @@ export interface Settings extends RunSettings {
   policy?: string | PolicySource;
   /** For the command only. @default 'text' */
   outputFormat?: 'text' | 'json' | 'stream-json';
-  providers?: Record<string, Provider>;
+  /** By the name that starts their models' names. A program may also give one that runs in its own process. */
+  providers?: Record<string, Provider | HostProvider>;
   /** Prices and windows by `PROVIDER/ID`, over the catalogue's. */
   models?: Record<string, ModelSetting>;
   /** Models for aliases such as `haiku`, or for the tiers `fast`, `balanced` and `strong`. */
@@ -209,6 +211,15 @@ const provider = z.strictObject({
   tiers: z.optional(z.strictObject({ fast: text, balanced: text, strong: text })),
 });
 
+/** Not a union, whose error would not say what is wrong with an entry. */
+const anyProvider = z.transform((given, context) => {
+  if (isJsonObject(given) && isFunction(given.reply)) return given;
+  const { data, error } = z.safeParse(provider, given, IN_ENGLISH);
+  for (const { path, message } of error?.issues ?? [])
+    context.issues.push({ code: 'custom', input: given, path, message });
+  return data;
+});
+
 const rate = z.optional(z.number().check(z.nonnegative()));
 const modelSetting = z
   .strictObject({
@@ -244,7 +255,7 @@ const settings = {
   outputFormat: z.optional(
     z.enum(['text', 'json', 'stream-json'], { error: 'must be one of text, json, stream-json' }),
   ),
-  providers: z.optional(z.record(z.string(), provider)),
+  providers: z.optional(z.record(z.string(), anyProvider)),
   models: z.optional(z.record(z.string(), modelSetting)),
   modelAliases: z.optional(z.record(z.string(), z.string(), { error: 'must map aliases to models' })),
   hooks: z.optional(z.record(z.string(), z.unknown(), { error: 'must map events to lists of matchers' })),

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { Ranker } from '../../machines/supervisor/ranker.ts';
 import { messageOf } from '../../machines/text.ts';
 import type { Diagnostic } from '../definitions/definition.ts';
@@ -19,6 +20,7 @@ import { Sandbox } from '../services/sandbox.ts';
 import { Sweeper } from '../services/sweeper.ts';
 import { Worktrees } from '../services/worktrees.ts';
 import type { CastingSources } from './casting.ts';
+import { type Conversation, type ConversationOptions, createConversation } from './conversation.ts';
 import { Director } from './director.ts';
 import { LiveWorkspace } from './live-workspace.ts';
 import { loadPolicy } from './policies.ts';
@@ -29,7 +31,7 @@ import { type LiveActor, Threads } from './threads.ts';
 import { createToolbox } from './toolbox.ts';
 
 /** Serves many runs at once, on shared threads, slots and connections. Once idle, it keeps no process alive. */
-export interface Engine {
+export interface Engine extends AsyncDisposable {
   /** The options that it was given, over the settings that it found. */
   readonly settings: Readonly<Settings>;
   /** Problems in agent files and settings. */
@@ -46,6 +48,8 @@ export interface Engine {
    * under those of this engine and of `options`. Throws a `TroupeError` at once if it cannot.
    */
   resume<Output = unknown>(id: string, options?: RunOptions<Output>): Run<Output>;
+  /** Many turns with one root agent. Nothing runs until the first is said. */
+  conversation(options?: ConversationOptions): Conversation;
   /** Asks each thread what its actors are doing. */
   inspect(): Promise<LiveActor[]>;
   /** Hides the providers' keys in a text. */
@@ -81,6 +85,9 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   const director = new Director(ranker, stage);
   let closing: Promise<void> | undefined;
 
+  const starterWith = (onFault: (error: unknown) => void): Starter =>
+    new Starter(stage, options, engineSettings, onFault);
+
   function start<Output>(
     open: (starter: Starter, own: RunOptions) => RunLog,
     given: RunOptions<Output> = {},
@@ -88,16 +95,21 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
     if (closing) throw new TroupeError('ENGINE_CLOSED', 'This engine is closed. Create another one.');
     const { signal, ...own } = parseRunOptions(given);
     const log: RunLog = open(
-      new Starter(stage, options, engineSettings, (error) => stopForJournal(log, director, error)),
+      starterWith((error) => stopForJournal(log, director, error)),
       own,
     );
-    const run = startRun(log, director, signal);
+    const run = startRun(log, director, threads, signal);
     runs.set(log, run);
     void run.result.then(() => runs.delete(log));
     return run as Run<Output>;
   }
 
-  async function close(): Promise<void> {
+  function close(): Promise<void> {
+    closing ??= shutDown();
+    return closing;
+  }
+
+  async function shutDown(): Promise<void> {
     for (const run of runs.values()) run.cancel();
     await Promise.all([...runs.values()].map((run) => run.result));
     await Promise.all([threads.close(), gateway.close(), sweeper.close()]);
@@ -113,12 +125,12 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
     map: (prompt, items, { followUp, ...runOptions } = {}) =>
       start((starter, own) => starter.beginMap(prompt, items, own, followUp), runOptions),
     resume: (id, runOptions) => start((starter, own) => starter.resume(String(id), own), runOptions),
+    conversation: (conversationOptions = {}) =>
+      createConversation(conversationOptions, start, (id) => basename(starterWith(() => undefined).folderOf(id))),
     inspect: () => threads.inspect(),
     redact: gateway.secrets.redact,
-    close(): Promise<void> {
-      closing ??= close();
-      return closing;
-    },
+    close,
+    [Symbol.asyncDispose]: close,
   };
 }
 

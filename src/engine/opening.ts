@@ -10,8 +10,7 @@ export interface Opening {
 
 /** Who a run's root is, and what it is told: the agent that the task calls by name, else the chosen one, else the usual one. */
 export function openingOf(given: string, chosen: string | undefined, workspace: Workspace): Opening {
-  const [mention = '', name] = /^\s*[@/](\S+)\s*/.exec(given) ?? [];
-  const called = workspace.agents.find((agent) => agent.name === name && !agent.shadowed);
+  const { called, rest } = mentionIn(given, workspace);
   const definition = called ?? (chosen === undefined ? MAIN_AGENT : workspace.require(chosen));
   checkEnabled(definition);
   if (!called && definition.mainAgent === false) {
@@ -20,11 +19,22 @@ export function openingOf(given: string, chosen: string | undefined, workspace: 
       `"${definition.name}" cannot be the main agent. Start the task with @${definition.name} to call it.`,
     );
   }
-  const task = called
-    ? given.slice(mention.length)
-    : [definition.initialPrompt, given].filter((part) => part?.trim()).join('\n\n');
+  const task = called ? rest : [definition.initialPrompt, given].filter((part) => part?.trim()).join('\n\n');
   if (!task.trim()) throw new TroupeError('INVALID_TASK', 'The task is empty. Say what to do.');
   return { definition, task };
+}
+
+/** A conversation keeps its root, so an agent that a message calls by name gets it through the root. */
+export function relayed(message: string, workspace: Workspace): string {
+  const { called, rest } = mentionIn(message, workspace);
+  if (!called) return message;
+  if (!rest.trim()) throw new TroupeError('INVALID_TASK', `Say what ${called.name} is to do.`);
+  return `Have the subagent "${checkEnabled(called).name}" do this, with what it needs to know from our conversation:\n\n${rest}`;
+}
+
+function mentionIn(text: string, { agents }: Workspace): { called: AgentDefinition | undefined; rest: string } {
+  const [mention = '', name] = /^\s*[@/](\S+)\s*/.exec(text) ?? [];
+  return { called: agents.find((agent) => agent.name === name && !agent.shadowed), rest: text.slice(mention.length) };
 }
 
 export function checkEnabled(definition: AgentDefinition): AgentDefinition {

@@ -2,13 +2,17 @@ import { randomUUID } from 'node:crypto';
 import type { Ending } from '../../machines/ending.ts';
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
+import type { Dossier } from '../journal/dossier.ts';
 import { MAP_CALL } from '../journal/plan.ts';
+import { type Passage, transcriptOf } from '../journal/transcript.ts';
 import { jobOf, revivalOf } from './delegation.ts';
 import type { Director } from './director.ts';
 import type { EventType, RunEvent } from './events.ts';
 import { type Delivery, faultOfMessage, messageFromHost } from './messaging.ts';
 import { type RunResult, type RunSnapshot, spendingOf, totalUsage } from './results.ts';
 import type { RunLog } from './run.ts';
+import type { LiveActor, Threads } from './threads.ts';
+import { type Update, updatesOf } from './updates.ts';
 
 /** One task, and the tree of agents that works on it. */
 export interface Run<Output = unknown> {
@@ -28,10 +32,16 @@ export interface Run<Output = unknown> {
   /** Stops one agent and all below it; by default, the root. */
   cancel(agentId?: string): void;
   snapshot(): RunSnapshot;
+  /** A snapshot now and after each change, at most 20 a second, with immer patches. The last is the run's end. */
+  updates(): AsyncGenerator<Update, void>;
+  /** All that one agent has seen and said so far; by default, the root. Throws a `TroupeError` at an unknown id. */
+  transcript(agentId?: string): Passage[];
+  /** Asks an agent's thread what its actor is doing. Undefined unless it is live. */
+  inspect(agentId?: string): Promise<LiveActor | undefined>;
 }
 
 /** All inputs go through the microtask queue: the caller gets to subscribe first, and nothing can overtake the start. */
-export function startRun(log: RunLog, director: Director, signal: AbortSignal | undefined): Run {
+export function startRun(log: RunLog, director: Director, threads: Threads, signal: AbortSignal | undefined): Run {
   const { id, events, chronicle } = log;
   // As a listener, cancel() is handed an event.
   const cancel = (agentId?: unknown): void =>
@@ -48,13 +58,32 @@ export function startRun(log: RunLog, director: Director, signal: AbortSignal | 
     const fault = faultOfMessage(message);
     if (fault) throw new TroupeError('INVALID_TASK', fault);
     await undefined;
-    const target = chronicle.agents.get(agentId);
-    if (!target) throw new TroupeError('UNKNOWN_AGENT', `This run has no agent "${agentId}". Ids look like 1.2.`);
-    return messageFromHost(log, target, randomUUID(), message.toWellFormed());
+    return messageFromHost(log, dossierOf(agentId), randomUUID(), message.toWellFormed());
+  }
+  function dossierOf(agentId: string): Dossier {
+    const dossier = chronicle.agents.get(agentId);
+    if (dossier) return dossier;
+    throw new TroupeError('UNKNOWN_AGENT', `This run has no agent "${agentId}". Ids look like 1.2.`);
   }
   if (signal?.aborted) cancel();
   signal?.addEventListener('abort', cancel);
-  return { id, result, send, cancel, events: (types) => events.read(types), snapshot: () => log.snapshot() };
+  const snapshot = (): RunSnapshot => log.snapshot();
+  return {
+    id,
+    result,
+    send,
+    cancel,
+    snapshot,
+    events: (types) => events.read(types),
+    updates: () => updatesOf(snapshot, result),
+    // The root is accepted only after the caller's next await.
+    transcript: (agentId = '1') =>
+      chronicle.agents.size === 0 && agentId === '1'
+        ? []
+        : transcriptOf(dossierOf(agentId), log.journal.entriesOf(agentId)),
+    inspect: async (agentId = '1') =>
+      (await threads.inspect()).find((actor) => actor.runId === id && actor.agentId === agentId),
+  };
 }
 
 /** Work that cannot be written down would be paid for twice, so the run stops. */
@@ -66,15 +95,21 @@ export function stopForJournal(log: RunLog, director: Director, cause: unknown):
 }
 
 function launchRoot(log: RunLog, director: Director, onEnded: (ended?: unknown) => void): void {
-  const { id: runId, budget, events, casting, chronicle } = log;
+  const { id: runId, budget, events, casting, chronicle, message } = log;
   const earlier = chronicle.agents.get('1');
   events.emit({ type: 'run_started', model: casting.root.model.name, ...(earlier && { isResumed: true }) });
-  if (earlier?.result?.status === 'completed') {
+  if (earlier?.result?.status === 'completed' && !message) {
     onEnded();
     return;
   }
-  const terms = earlier ? revivalOf(casting.root, earlier, 0) : jobOf(casting.root);
-  if (earlier) log.record({ type: 'revived', agent: '1', maxTurns: terms.budget.maxTurns });
+  const terms = earlier
+    ? revivalOf(casting.root, earlier, message ? earlier.replies : earlier.earlierTurns)
+    : jobOf(casting.root);
+  const { maxTurns } = terms.budget;
+  if (earlier && message) {
+    log.record({ type: 'message', agent: '1', id: randomUUID(), text: message });
+    log.record({ type: 'continued', agent: '1', maxTurns, inBackground: false });
+  } else if (earlier) log.record({ type: 'revived', agent: '1', maxTurns });
   const agents = [...chronicle.agents.values()];
   director.tell({
     type: 'run',
@@ -82,7 +117,7 @@ function launchRoot(log: RunLog, director: Director, onEnded: (ended?: unknown) 
     budget,
     priority: log.priority,
     past: {
-      subagents: agents.filter(({ errand }) => errand && errand.item?.call !== MAP_CALL).length,
+      subagents: message ? 0 : agents.filter(({ errand }) => errand && errand.item?.call !== MAP_CALL).length,
       spent: spendingOf(totalUsage(agents.map(({ facts }) => facts))),
     },
     job: { ...terms, run: log, worktrees: [], onAccepted: (_, ended) => onEnded(ended), onRefused: () => undefined },

@@ -32,6 +32,8 @@ export interface RunTerms extends Pick<EngineOptions, 'approve'>, Pick<MapOption
   jsonSchema: JsonObject | undefined;
   /** Stands in for the JSON Schema when the root's answer is checked. */
   zodCheck: Check | undefined;
+  /** For a later turn of a conversation. Answers for the whole run still hold. */
+  next?: { message: string; approvals: Approvals | undefined };
 }
 
 /** What the engine keeps about a run. */
@@ -48,6 +50,7 @@ export class RunLog {
   readonly jsonSchema: RunTerms['jsonSchema'];
   readonly zodCheck: RunTerms['zodCheck'];
   readonly followUp: RunTerms['followUp'];
+  readonly message: string | undefined;
   /** Of the agents that are queued or live. */
   readonly seats = new Map<string, Seat>();
   readonly #stage: Omit<Stage, 'tell'>;
@@ -71,7 +74,8 @@ export class RunLog {
     [this.casting, this.jsonSchema, this.zodCheck] = [terms.casting, terms.jsonSchema, terms.zodCheck];
     this.followUp = terms.followUp;
     this.priority = terms.settings.priority;
-    this.approvals = new Approvals(terms.approve);
+    this.message = terms.next?.message;
+    this.approvals = terms.next?.approvals ?? new Approvals(terms.approve);
     this.budget = { maxDepth, maxAgents, maxTokens, maxCost, timeoutMs };
     this.events = new EventStream(id, simulated);
     this.#changed = new Set(chronicle.agents.values());

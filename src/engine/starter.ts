@@ -4,6 +4,7 @@ import { MAIN_AGENT, MAP_ROOT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { combine } from '../definitions/settings-files.ts';
 import { TroupeError } from '../errors.ts';
+import type { Chronicle } from '../journal/chronicle.ts';
 import { type Begun, type Given, JOURNAL_VERSION } from '../journal/entries.ts';
 import type { JournalOptions } from '../journal/file-journal.ts';
 import { findRun } from '../journal/listing.ts';
@@ -17,14 +18,17 @@ import {
   type Settings,
 } from '../options.ts';
 import { Casting } from './casting.ts';
+import type { Past } from './conversation.ts';
 import { givenOf, jsonSchemaOf, overriding, rootToResume } from './given.ts';
 import { checkItems, checkPlan } from './items.ts';
-import { openingOf } from './opening.ts';
+import { openingOf, relayed } from './opening.ts';
 import { earlierRecords, newRecords } from './records.ts';
-import { schemaCheck, zodCheck } from './result-schema.ts';
+import { schemaCheck, schemaInstruction, zodCheck } from './result-schema.ts';
 import { planRevival } from './revival.ts';
-import { RunLog, type RunTerms } from './run.ts';
+import { type Records, RunLog, type RunTerms } from './run.ts';
 import type { Stage } from './stage.ts';
+
+type Opened = { terms: RunTerms; given: Given };
 
 const TITLE_CHARACTERS = 200;
 
@@ -67,7 +71,7 @@ export class Starter {
     return this.#open({ task: prompt, plan }, { terms: { ...terms, followUp }, given });
   }
 
-  #open(opening: Pick<Begun, 'task' | 'root' | 'plan'>, { terms, given }: { terms: RunTerms; given: Given }): RunLog {
+  #open(opening: Pick<Begun, 'task' | 'root' | 'plan'>, { terms, given }: Opened): RunLog {
     const log = new RunLog(this.#stage, newRecords(this.#journalDir, this.#journalOptions), terms);
     const { simulated } = terms.casting.root.model;
     const title = this.#journalOptions.redact(opening.task).slice(0, TITLE_CHARACTERS).toWellFormed();
@@ -85,37 +89,67 @@ export class Starter {
     return log;
   }
 
+  beginConversation(message: string, own: RunOptions): RunLog {
+    return this.begin(relayed(message, this.#stage.workspace.refresh()), own);
+  }
+
   resume(id: string, own: RunOptions): RunLog {
-    if (!this.#journalDir)
-      throw new TroupeError('INVALID_OPTION', 'journalDir must be set to resume a run.', 'journalDir');
     if (own.agent) throw new TroupeError('INVALID_OPTION', 'agent cannot change within a run.', 'agent');
-    const workspace = this.#stage.workspace.refresh();
-    const folder = findRun(this.#journalDir, id, workspace.site.cwd);
+    const folder = this.folderOf(id);
+    this.#stage.workspace.refresh();
     const [records, { terms, given, retries }] = earlierRecords(folder, this.#journalOptions, (chronicle) => {
-      const found = this.#termsOf(rootToResume(chronicle, workspace, this.#options), chronicle.given.settings, own);
+      const found = this.#termsToGoOn(chronicle, chronicle.given.settings, own);
       const [{ casting }, root] = [found.terms, chronicle.agents.get('1')];
       if (chronicle.plan) checkPlan(chronicle.plan, casting);
-      if (casting.root.model.simulated !== chronicle.header.simulated)
-        throw new TroupeError(
-          'INVALID_OPTION',
-          'model cannot change between sim and a real one within a run.',
-          'model',
-        );
       const goesOn = root && root.result?.status !== 'completed';
       return { ...found, retries: goesOn ? planRevival(root, casting.root, casting) : [] };
     });
+    const log = this.#reopen(records, terms, given);
+    for (const entry of retries) log.record(entry);
+    return log;
+  }
+
+  /** A later turn of a conversation. */
+  goOn(past: Past, asked: string, own: RunOptions): RunLog {
+    if (!asked.trim()) throw new TroupeError('INVALID_TASK', 'The message is empty. Say what to do.');
+    const message = relayed(asked, this.#stage.workspace.refresh());
+    const check = (chronicle: Chronicle): Opened => {
+      if (chronicle.plan || chronicle.agents.size === 0)
+        throw new TroupeError(
+          'INVALID_TASK',
+          `That run has no agent to talk to. Use: troupe resume ${past.id.slice(0, 8)}`,
+        );
+      past.settings ??= { ...chronicle.given.settings, jsonSchema: undefined };
+      return this.#termsToGoOn(chronicle, past.settings, own);
+    };
+    const [records, { terms, given }] =
+      past.log && !this.#journalDir
+        ? [past.log, check(past.log.chronicle)]
+        : earlierRecords(this.folderOf(past.id), this.#journalOptions, check);
+    const text = terms.jsonSchema ? `${message}\n\n${schemaInstruction(terms.jsonSchema)}` : message;
+    return this.#reopen(records, { ...terms, next: { message: text, approvals: past.log?.approvals } }, given);
+  }
+
+  folderOf(id: string): string {
+    if (!this.#journalDir)
+      throw new TroupeError('INVALID_OPTION', 'journalDir must be set to resume a run.', 'journalDir');
+    return findRun(this.#journalDir, id, this.#stage.workspace.current.site.cwd);
+  }
+
+  #termsToGoOn(chronicle: Chronicle, before: RunSettings, own: RunOptions): Opened {
+    const found = this.#termsOf(rootToResume(chronicle, this.#stage.workspace.current, this.#options), before, own);
+    if (found.terms.casting.root.model.simulated === chronicle.header.simulated) return found;
+    throw new TroupeError('INVALID_OPTION', 'model cannot change between sim and a real one within a run.', 'model');
+  }
+
+  #reopen(records: Records, terms: RunTerms, given: Given): RunLog {
     this.#log = new RunLog(this.#stage, records, terms);
     this.#log.record({ type: 'resumed', given });
-    for (const entry of retries) this.#log.record(entry);
     return this.#log;
   }
 
   /** Weakest first: settings files, what the run was given before, the engine's options, and the run's own. */
-  #termsOf(
-    root: AgentDefinition,
-    before: RunSettings,
-    { schema, ...own }: RunOptions,
-  ): { terms: RunTerms; given: Given } {
+  #termsOf(root: AgentDefinition, before: RunSettings, { schema, ...own }: RunOptions): Opened {
     const workspace = this.#stage.workspace.current;
     const explicit = overriding(before, [runSettingsIn(this.#options), own]);
     const settings = combine(this.#engineSettings, runSettingsIn(explicit));

@@ -3,7 +3,8 @@ import { TroupeError } from '../errors.ts';
 import { factsOf, type ModelSetting } from './catalogue.ts';
 import { Connections, type Environment, httpUrl } from './connections.ts';
 import { formatOf } from './formats.ts';
-import { type Endpoint, HttpModel, type Transport } from './http-model.ts';
+import { HostModel, type HostProvider } from './host-model.ts';
+import { type Endpoint, HttpModel } from './http-model.ts';
 import type { Model } from './model.ts';
 import { PROVIDERS, type Provider } from './providers.ts';
 import { Secrets } from './secrets.ts';
@@ -11,7 +12,7 @@ import { simModel } from './sim.ts';
 
 export interface GatewayOptions {
   env: Environment;
-  providers: Record<string, Provider>;
+  providers: Record<string, Provider | HostProvider>;
   models: Record<string, ModelSetting>;
   idleTimeoutMs: number;
 }
@@ -26,7 +27,7 @@ export class Gateway {
   readonly secrets: Secrets;
   readonly #env: Environment;
   readonly #modelSettings: GatewayOptions['models'];
-  readonly #providers: Map<string, Provider>;
+  readonly #providers: Map<string, Provider | HostProvider>;
   readonly #models = new Map<string, Model>([[simModel.name, simModel]]);
   readonly idleTimeoutMs: number;
   #connections: Connections | undefined;
@@ -37,7 +38,10 @@ export class Gateway {
     this.#providers = new Map(Object.entries({ ...PROVIDERS, ...providers }));
     this.idleTimeoutMs = idleTimeoutMs;
     const everyProvider = [...Object.values(PROVIDERS), ...Object.values(providers)];
-    const keyVariables = [...OTHER_KEY_VARIABLES, ...everyProvider.flatMap(({ keyVariable }) => keyVariable ?? [])];
+    const keyVariables = [
+      ...OTHER_KEY_VARIABLES,
+      ...everyProvider.flatMap((provider) => ('reply' in provider ? [] : (provider.keyVariable ?? []))),
+    ];
     this.secrets = new Secrets(keyVariables.map((name) => env[name]?.trim() ?? ''));
     this.keylessEnv = Object.fromEntries(Object.entries(env).filter(([name]) => !keyVariables.includes(name)));
   }
@@ -47,12 +51,12 @@ export class Gateway {
     if (!name) {
       throw new TroupeError('NO_MODEL', `No model is set. Pass --model or set TROUPE_MODEL: ${this.#choices()}.`);
     }
-    const model = this.#models.get(name) ?? new HttpModel(this.#endpointOf(name), this.#connect());
+    const model = this.#models.get(name) ?? this.#create(name);
     this.#models.set(name, model);
     return model;
   }
 
-  provider(name: string): Provider | undefined {
+  provider(name: string): Provider | HostProvider | undefined {
     return this.#providers.get(name);
   }
 
@@ -60,14 +64,20 @@ export class Gateway {
     await this.#connections?.close();
   }
 
-  #endpointOf(name: string): Endpoint {
+  #create(name: string): Model {
     const [, prefix = '', id = ''] = /^([^/]*)\/?(.*)$/s.exec(name) ?? [];
     const provider = this.#providers.get(prefix);
     if (!provider || !id) {
       const hint = provider ? '' : didYouMean(prefix, ['sim', ...this.#providers.keys()]);
       throw new TroupeError('UNKNOWN_MODEL', `Unknown model "${name}".${hint} Use ${this.#choices()}.`);
     }
-    const { keyVariable, baseUrlVariable } = provider;
+    const transport = { idleTimeoutMs: this.idleTimeoutMs, redact: this.secrets.redact };
+    if ('reply' in provider) return new HostModel(name, provider, factsOf(name, this.#modelSettings), transport);
+    return new HttpModel(this.#endpointOf(prefix, id, provider), { ...transport, connections: this.connections });
+  }
+
+  #endpointOf(prefix: string, id: string, provider: Provider): Endpoint {
+    const [name, { keyVariable, baseUrlVariable }] = [`${prefix}/${id}`, provider];
     const key = this.#env[keyVariable ?? '']?.trim() || undefined;
     if (keyVariable && !key && !provider.keyIsOptional) {
       throw new TroupeError('MISSING_KEY', `${name} needs a key. Set ${keyVariable}, or try --model sim.`);
@@ -89,10 +99,6 @@ export class Gateway {
   get connections(): Connections {
     this.#connections ??= new Connections(this.#env);
     return this.#connections;
-  }
-
-  #connect(): Transport {
-    return { connections: this.connections, idleTimeoutMs: this.idleTimeoutMs, redact: this.secrets.redact };
   }
 
   #choices(): string {

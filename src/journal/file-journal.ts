@@ -82,12 +82,17 @@ export class FileJournal implements Journal {
 
   entriesOf(agent: string): Entry[] {
     const places = this.flush() ? (this.#places.get(agent) ?? []) : [];
-    return Array.from({ length: places.length / 2 }, (_, line) => {
-      const [start = 0, end = 0] = places.slice(2 * line, 2 * line + 2);
-      const bytes = Buffer.allocUnsafe(end - start);
-      readSync(this.#file as number, bytes, 0, bytes.length, start);
-      return JSON.parse(bytes.toString());
-    });
+    const file = this.#file ?? openSync(this.path, 'r');
+    try {
+      return Array.from({ length: places.length / 2 }, (_, line) => {
+        const [start = 0, end = 0] = places.slice(2 * line, 2 * line + 2);
+        const bytes = Buffer.allocUnsafe(end - start);
+        readSync(file, bytes, 0, bytes.length, start);
+        return JSON.parse(bytes.toString());
+      });
+    } finally {
+      if (file !== this.#file) closeSync(file);
+    }
   }
 
   close(): void {

@@ -22,6 +22,6 @@ export function memoryJournal(): Journal {
     },
     flush: () => true,
     entriesOf: (agent) => byAgent.get(agent) ?? [],
-    close: () => byAgent.clear(),
+    close: () => undefined,
   };
 }

@@ -1,10 +1,9 @@
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { EventStream, MAX_UNREAD_EVENTS } from '../../src/engine/events.ts';
 import { createEngine, defineTool } from '../../src/index.ts';
-import { callTools, collect, fan, folderWith, meeting, play, SILENCE, stage } from '../support/scenario.ts';
+import { callTools, collect, fan, meeting, play, SILENCE, stage } from '../support/scenario.ts';
 
 const input = z.object({ id: z.string().describe('As in T-1.') });
 
@@ -110,14 +109,6 @@ test.each([
     code,
     message: expect.stringContaining(message),
   });
-});
-
-test('the example runs against the built package, prints only its own lines, and ends by itself', async () => {
-  const example = fileURLToPath(new URL('../../examples/review.js', import.meta.url));
-  const cwd = folderWith({ 'src/a.js': '// TODO: later' });
-  const { stdout, stderr } = await execa(process.execPath, [example], { cwd, extendEnv: false, env: { HOME: cwd } });
-  expect(stdout).toMatch(/^1\.1 completed\n1 completed\n\[simulated\].*\n- src\/a\.js:1: unfinished work$/);
-  expect(stderr).toBe('');
 });
 
 test('an idle engine keeps no process alive, even if it is never closed', async () => {

@@ -1,17 +1,13 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { execaSync } from 'execa';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { criticalPathOf } from '../../src/simulation/critical-path.ts';
+import { hasBrowser, openPage } from '../support/browser.ts';
 import { troupe } from '../support/command.ts';
 import { desk } from '../support/recorded.ts';
 import { folderWith, meeting, script } from '../support/scenario.ts';
 
 const MARKUP = '</script><!--<img src=x onerror="document.title=1"><b id=bold>&amp;';
-const { stdout: executablePath } = execaSync('sh', ['-c', 'command -v chromium || command -v google-chrome'], {
-  reject: false,
-});
 
 test('the critical path goes through the children that ended each wait', () => {
   const span = (kind, from, to) => ({ kind, from, to });
@@ -37,26 +33,8 @@ test('the critical path goes through the children that ended each wait', () => {
   ]);
 });
 
-describe.skipIf(!executablePath)('in a browser (skipped when there is no Chromium)', () => {
-  let browser = null;
-  beforeAll(async () => {
-    const args = ['--disable-background-networking', '--disable-component-update'];
-    browser = await chromium.launch({ executablePath, args, env: { PATH: process.env.PATH } });
-  }, 60_000);
-  afterAll(() => browser?.close());
-
-  /** The test fails at any error, and at any request beyond the page itself. */
-  async function open(path) {
-    const [page, trouble] = [await browser.newPage(), []];
-    page.on('pageerror', (error) => trouble.push(error));
-    page.on('console', (message) => trouble.push(message.text()));
-    await page.route('**', (route) =>
-      route.request().isNavigationRequest() ? route.continue() : trouble.push(route.request().url()),
-    );
-    await page.goto(pathToFileURL(path).href);
-    onTestFinished(() => expect(trouble).toEqual([]));
-    return page;
-  }
+describe.skipIf(!hasBrowser)('in a browser (skipped when there is no Chromium)', () => {
+  const open = (path) => openPage(pathToFileURL(path).href);
 
   test("a simulation's page has its table, curves, latency chart and a timeline for each policy", async () => {
     const cwd = folderWith({

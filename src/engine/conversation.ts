@@ -1,0 +1,73 @@
+import { TroupeError } from '../errors.ts';
+import { parseRunOptions, type RunOptions, type RunSettings } from '../options.ts';
+import type { RunLog } from './run.ts';
+import type { Run } from './run-handle.ts';
+import type { Starter } from './starter.ts';
+
+export interface ConversationOptions extends Omit<RunOptions, 'schema' | 'signal'> {
+  /** A run in `journalDir` to go on with: its id, the start of its id, or `last`. */
+  resume?: string;
+}
+
+/** One root agent that keeps its context over many turns of the user's. It is journalled as one run. */
+export interface Conversation {
+  /** Its run's, once it has begun. */
+  readonly id: string | undefined;
+  /**
+   * One turn, with these options over the conversation's. The result's `text` is this turn's answer; its `agents` and
+   * `usage` cover all turns. Throws a `TroupeError` at once if it cannot start, or if the last turn is still running.
+   */
+  say<Output = unknown>(message: string, options?: RunOptions<Output>): Run<Output>;
+}
+
+/** What the next turn starts from. */
+export interface Past {
+  id: string;
+  /** Absent until this conversation has had a turn. */
+  log?: RunLog;
+  /** What a recorded run had been given. One turn's options do not carry over to the next. */
+  settings?: RunSettings;
+}
+
+export type Start = <Output>(
+  open: (starter: Starter, own: RunOptions) => RunLog,
+  options?: RunOptions<Output>,
+) => Run<Output>;
+
+/** `find` resolves what the user called a recorded run. */
+export function createConversation(
+  { resume, ...base }: ConversationOptions,
+  start: Start,
+  find: (id: string) => string,
+): Conversation {
+  parseRunOptions(base);
+  let past: Past | undefined = resume === undefined ? undefined : { id: find(String(resume)) };
+  let isBusy = false;
+
+  function open(starter: Starter, message: string, own: RunOptions): RunLog {
+    const log = past ? starter.goOn(past, message, own) : starter.beginConversation(message, own);
+    past = { settings: {}, ...past, id: log.id, log };
+    return log;
+  }
+
+  return {
+    get id(): string | undefined {
+      return past?.id;
+    },
+    say<Output>(message: string, options?: RunOptions<Output>): Run<Output> {
+      if (isBusy)
+        throw new TroupeError(
+          'RUN_IN_USE',
+          'The last turn is still running. Await its result, or steer it with send().',
+        );
+      const text = typeof message === 'string' ? message.toWellFormed() : '';
+      const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
+      const run = start<Output>((starter, own) => open(starter, text, own), { ...base, ...given });
+      isBusy = true;
+      void run.result.then(() => {
+        isBusy = false;
+      });
+      return run;
+    },
+  };
+}
