@@ -57,5 +57,7 @@ function serversOf(models: unknown[], { providers }: Settings, env: Environment)
   const named = JSON.stringify(models);
   return Object.entries({ ...PROVIDERS, ...providers })
     .filter(([name]) => named.includes(`"${name}/`) || named.includes(`"${name}:`))
-    .map(([, { baseUrl, baseUrlVariable = '' }]) => env[baseUrlVariable]?.trim() || baseUrl);
+    .map(([name, provider]) =>
+      'reply' in provider ? name : env[provider.baseUrlVariable ?? '']?.trim() || provider.baseUrl,
+    );
 }
