@@ -144,11 +144,15 @@ export class CallRunner {
     }
   }
 
-  async #obtainPermission(host: CallHost, { name, input }: ToolCall, { decision, rule }: Assessment): Promise<void> {
+  async #obtainPermission(
+    host: CallHost,
+    { id: callId, name, input }: ToolCall,
+    { decision, rule }: Assessment,
+  ): Promise<void> {
     if (decision.verdict === 'deny') throw new Error(`${name} was denied: ${decision.reason}.`);
     if (decision.verdict === 'allow') return;
     const { reason, allowedBy, isRoutine } = decision;
-    const request = host.ask('approve', { tool: name, input, reason, rule, isRoutine });
+    const request = host.ask('approve', { callId, tool: name, input, reason, rule, isRoutine });
     const answer = await this.#waitOutside(host, 'waitingForApproval', request);
     if (answer === 'denied') throw new Error(`The user denied this ${name} call. Do not try it again in another form.`);
     if (answer === 'allowed') return;

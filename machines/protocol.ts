@@ -167,6 +167,8 @@ export interface Delegation {
 }
 
 export interface Approval {
+  /** As in the call's events. */
+  callId: string;
   tool: string;
   input: JsonObject;
   /** Why the call is not simply allowed, such as "it runs a command". */

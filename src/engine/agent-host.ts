@@ -181,7 +181,7 @@ export class AgentHost {
     const { log, mailbox, outputs } = this.#seat;
     switch (message.type) {
       case 'started':
-        log.started(message.threadId);
+        log.started(message.threadId, this.#seat.spec.cwd);
         break;
       case 'turn-request':
         this.#turns.ask(message);

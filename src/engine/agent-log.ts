@@ -47,9 +47,9 @@ export class AgentLog {
     this.#run.note(this.dossier, body);
   }
 
-  started(threadId: number): void {
+  started(threadId: number, cwd: string): void {
     this.record({ type: 'started', threadId });
-    this.note({ type: 'agent_started', threadId });
+    this.note({ type: 'agent_started', threadId, cwd });
   }
 
   enter(state: AgentState): void {

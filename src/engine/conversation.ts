@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { TroupeError } from '../errors.ts';
 import { parseRunOptions, type RunOptions, type RunSettings } from '../options.ts';
 import type { RunLog } from './run.ts';
@@ -13,6 +14,8 @@ export interface ConversationOptions extends Omit<RunOptions, 'schema' | 'signal
 export interface Conversation {
   /** Its run's, once it has begun. */
   readonly id: string | undefined;
+  /** The same, but known from the start. */
+  readonly runId: string;
   /**
    * One turn, with these options over the conversation's. The result's `text` is this turn's answer; its `agents` and
    * `usage` cover all turns. Throws a `TroupeError` at once if it cannot start, or if the last turn is still running.
@@ -42,15 +45,17 @@ export function createConversation(
 ): Conversation {
   parseRunOptions(base);
   let past: Past | undefined = resume === undefined ? undefined : { id: find(String(resume)) };
+  const runId = past?.id ?? randomUUID();
   let isBusy = false;
 
   function open(starter: Starter, message: string, own: RunOptions): RunLog {
-    const log = past ? starter.goOn(past, message, own) : starter.beginConversation(message, own);
+    const log = past ? starter.goOn(past, message, own) : starter.beginConversation(message, own, runId);
     past = { settings: {}, ...past, id: log.id, log };
     return log;
   }
 
   return {
+    runId,
     get id(): string | undefined {
       return past?.id;
     },

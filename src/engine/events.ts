@@ -4,7 +4,7 @@ import type { AgentResult, AgentState, ItemResult, RunResult, Usage } from './re
 
 export type AgentEventBody =
   | { type: 'agent_queued'; agentType: string; description: string; depth: number; inBackground: boolean }
-  | { type: 'agent_started'; threadId: number }
+  | { type: 'agent_started'; threadId: number; cwd: string }
   /** Its thread died, and it goes on from the journal. */
   | ({ type: 'agent_restarted' } & Failure)
   | { type: 'agent_state'; state: AgentState }

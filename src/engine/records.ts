@@ -11,8 +11,12 @@ import { damaged } from '../journal/lines.ts';
 import { diskShelf, memoryShelf, type Shelf } from '../journal/shelves.ts';
 import type { Records } from './run.ts';
 
-export function newRecords(journalDir: string | undefined, options: JournalOptions): Records {
-  const [id, chronicle] = [randomUUID(), new Chronicle()];
+export function newRecords(
+  journalDir: string | undefined,
+  options: JournalOptions,
+  id: string = randomUUID(),
+): Records {
+  const chronicle = new Chronicle();
   if (!journalDir)
     return { id, chronicle, journal: memoryJournal(), shelf: memoryShelf(`/troupe-outputs/${id.slice(0, 8)}`) };
   const folder = join(journalDir, id);

@@ -54,11 +54,11 @@ export class Starter {
     this.#journalOptions = { redact: stage.gateway.secrets.redact, onFault };
   }
 
-  begin(asked: string, own: RunOptions): RunLog {
+  begin(asked: string, own: RunOptions, id?: string): RunLog {
     const workspace = this.#stage.workspace.refresh();
     const { definition, task } = openingOf(asked, own.agent ?? this.#engineSettings.agent, workspace);
     const root = definition === MAIN_AGENT ? undefined : definition.name;
-    return this.#open({ task, root }, this.#termsOf(definition, {}, own));
+    return this.#open({ task, root }, this.#termsOf(definition, {}, own), id);
   }
 
   beginMap(prompt: string, items: Item[], own: RunOptions, followUp: MapOptions['followUp']): RunLog {
@@ -71,8 +71,8 @@ export class Starter {
     return this.#open({ task: prompt, plan }, { terms: { ...terms, followUp }, given });
   }
 
-  #open(opening: Pick<Begun, 'task' | 'root' | 'plan'>, { terms, given }: Opened): RunLog {
-    const log = new RunLog(this.#stage, newRecords(this.#journalDir, this.#journalOptions), terms);
+  #open(opening: Pick<Begun, 'task' | 'root' | 'plan'>, { terms, given }: Opened, id?: string): RunLog {
+    const log = new RunLog(this.#stage, newRecords(this.#journalDir, this.#journalOptions, id), terms);
     const { simulated } = terms.casting.root.model;
     const title = this.#journalOptions.redact(opening.task).slice(0, TITLE_CHARACTERS).toWellFormed();
     log.record({
@@ -89,8 +89,8 @@ export class Starter {
     return log;
   }
 
-  beginConversation(message: string, own: RunOptions): RunLog {
-    return this.begin(relayed(message, this.#stage.workspace.refresh()), own);
+  beginConversation(message: string, own: RunOptions, id: string): RunLog {
+    return this.begin(relayed(message, this.#stage.workspace.refresh()), own, id);
   }
 
   resume(id: string, own: RunOptions): RunLog {

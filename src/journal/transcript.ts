@@ -2,17 +2,26 @@ import { callsOf, type JsonObject, type ToolCall, textOf } from '../../machines/
 import type { Dossier } from './dossier.ts';
 import type { Entry } from './entries.ts';
 
-/** One piece of an agent's history. A `note` is a message, a background report or advice from the engine. */
+/**
+ * One piece of an agent's history. A `note` is a message, a background report or advice from the engine.
+ * One that opens a later turn of a conversation `isFromUser`.
+ */
 export type Passage =
-  | { type: 'task' | 'reasoning' | 'text' | 'note' | 'summary'; text: string }
+  | { type: 'task' | 'reasoning' | 'text' | 'note' | 'summary'; text: string; isFromUser?: true }
   | { type: 'call'; callId: string; tool: string; input: JsonObject }
   | { type: 'result'; callId: string; tool: string; text: string; isError: boolean };
 
 /** From an agent's own entries: all that it saw and said, whatever has since been compacted away. */
-export function transcriptOf({ brief }: Dossier, entries: Entry[]): Passage[] {
+export function transcriptOf({ brief, facts }: Dossier, entries: Entry[]): Passage[] {
   let calls: ToolCall[] = [];
+  const turns = new Set(
+    entries.flatMap((entry, index) =>
+      entry.type === 'message' && !facts.parentId && entries[index + 1]?.type === 'continued' ? entry.text : [],
+    ),
+  );
   const passages = entries.flatMap((entry): Passage[] => {
-    if (entry.type === 'exchange') return entry.notes.map((text) => ({ type: 'note', text }));
+    if (entry.type === 'exchange')
+      return entry.notes.map((text) => ({ type: 'note', text, ...(turns.has(text) && { isFromUser: true }) }));
     if (entry.type === 'compacted') return [{ type: 'summary', text: entry.summary }];
     if (entry.type === 'spent') return [{ type: 'text', text: entry.text ?? '' }];
     if (entry.type === 'result') {
