@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { locate } from '../../actors/paths.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
+import { readingRule } from '../engine/equipment.ts';
 import { agentsFreeToStart } from '../engine/offers.ts';
 import { TroupeError } from '../errors.ts';
 import { parseWorkspaceOptions, type Settings, type WorkspaceOptions } from '../options.ts';
@@ -100,6 +101,11 @@ export class AgentStore {
   /** Those that a model may start without asking: enabled, meant as subagents, and under no deny or ask rule. */
   offered(): AgentSummary[] {
     return agentsFreeToStart(this.#workspace).map(summarise);
+  }
+
+  /** Tells whether a file, by its absolute path, is under no deny or ask rule for `Read`. */
+  readingRule(): Promise<(path: string) => boolean> {
+    return readingRule(this.#workspace);
   }
 
   show(name: string): AgentDetails {

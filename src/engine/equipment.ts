@@ -1,9 +1,11 @@
+import { pathJudge } from '../../actors/scopes.ts';
 import type { ToolSchema } from '../../machines/conversation.ts';
 import type { AgentSpec } from '../../machines/protocol.ts';
 import { isUsable, type Scope, scopesOf, type ToolFilter } from '../../machines/tool-filters.ts';
+import { MAIN_AGENT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { filtersOf } from '../definitions/listing.ts';
-import { grantOf, type Rules, underFolder } from '../definitions/rules.ts';
+import { grantOf, parseRules, type Rules, underFolder } from '../definitions/rules.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { agentsOnOffer, describeAgents, describeSkills, skillsOnOffer } from './offers.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -105,4 +107,13 @@ function describeScopes(scopes: Scope[]): string {
 
 function extend(schema: ToolSchema, ...notes: string[]): ToolSchema {
   return { ...schema, description: [schema.description, ...notes].filter(Boolean).join(' ') };
+}
+
+/** Whether the rules in settings let a model read a file without asking. It takes an absolute path. */
+export async function readingRule(workspace: Workspace): Promise<(path: string) => boolean> {
+  const { settings, site } = workspace;
+  const rules = parseRules(settings, [], site.cwd);
+  const terms = { isReadOnly: true, mayDelegate: false, messagesSiblings: false, rules, memoryFolder: undefined };
+  const judge = await pathJudge(equip(MAIN_AGENT, terms, new Map(), workspace).readBans, site.cwd);
+  return (path) => judge(path) === 'allow';
 }

@@ -49,6 +49,7 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
     paths,
     base,
     exclude,
+    mayRead,
     reviewers: names,
     refute = true,
     shardTokens,
@@ -68,7 +69,7 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
     path ? realPathOf(resolve(cwd, path)) : [],
   );
   const env = given.env ?? process.env;
-  const scope = await findScope({ paths, base, exclude }, { cwd, env, outputs });
+  const scope = await findScope({ paths, base, exclude, mayRead }, { cwd, env, outputs });
 
   const engineOptions = atRoot(given, cwd, scope.root);
   const { journalDir: _, tools: __, approve: ___, ...workspace } = engineOptions;

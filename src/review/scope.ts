@@ -15,6 +15,8 @@ export interface ScopeOptions {
   base?: string;
   /** Globs of files to leave out, from the root of the repository. One without a slash matches at any depth. */
   exclude?: string[];
+  /** Gets each file's absolute path. One that it refuses is excluded. */
+  mayRead?(path: string): boolean;
 }
 
 export interface Scope {
@@ -77,7 +79,11 @@ async function locate(path: string, { cwd, env }: Place): Promise<string[]> {
     .map((full) => join(realpathSync.native(dirname(full)), basename(full)));
 }
 
-function exclusionOf({ exclude = [] }: ScopeOptions, { outputs }: Place, root: string): (path: string) => boolean {
+function exclusionOf(
+  { exclude = [], mayRead }: ScopeOptions,
+  { outputs }: Place,
+  root: string,
+): (path: string) => boolean {
   if (exclude.some((glob) => /^\.?\/*$/.test(glob))) throw refusal('An excluded glob is empty.');
   const globs = exclude
     .map((glob) => glob.replace(/\/+$/, ''))
@@ -89,6 +95,7 @@ function exclusionOf({ exclude = [] }: ScopeOptions, { outputs }: Place, root: s
   );
   return (path) =>
     matches(path) ||
+    mayRead?.(join(root, path)) === false ||
     globs.some((glob) => isWithin(path, glob)) ||
     outputs.some((output) => isWithin(join(root, path), output));
 }

@@ -1,8 +1,9 @@
 import { EventEmitter, once } from 'node:events';
-import { type RunSettings, TroupeError, totalTokens, type Usage } from '../../index.ts';
+import { formatCost, type Limit, type RunSettings, TroupeError, totalTokens, type Usage } from '../../index.ts';
 
 const CAPS = ['maxCost', 'maxTokens'] as const;
 const FLAGS = { maxCost: '--max-cost', maxTokens: '--max-tokens' };
+const SCOPE = 'It covers all calls together, and starts afresh when the user restarts the server.';
 
 type Cap = (typeof CAPS)[number];
 export type Caps = Pick<RunSettings, Cap>;
@@ -40,10 +41,17 @@ export class Allowance {
     this.#returns.emit('returned');
   }
 
+  /** For a caller whose run has reached that limit: it may have been the server's. */
+  describe(limit: Limit): string | undefined {
+    const cap = limit === 'cost' ? 'maxCost' : 'maxTokens';
+    if ((limit !== 'cost' && limit !== 'tokens') || this.#caps[cap] === undefined) return undefined;
+    const left = Math.max(this.#left(cap), 0);
+    return `The server has ${limit === 'cost' ? formatCost(left) : left} left of its ${FLAGS[cap]} of ${this.#caps[cap]}. ${SCOPE}`;
+  }
+
   #shareOf(cap: Cap, asked: Caps): number | undefined {
     if (this.#left(cap) > 0) return lowest(asked[cap], this.#left(cap));
-    const fix = 'It covers all calls together, and starts afresh when the user restarts the server.';
-    throw new TroupeError('INVALID_TASK', `This server has used up its ${FLAGS[cap]} of ${this.#caps[cap]}. ${fix}`);
+    throw new TroupeError('INVALID_TASK', `This server has used up its ${FLAGS[cap]} of ${this.#caps[cap]}. ${SCOPE}`);
   }
 
   #left(cap: Cap): number {

@@ -41,6 +41,11 @@ export class Bounds {
       throw refusal(`"${pathOrGlob}" must lie inside ${this.project}, and hold no "..".`);
   }
 
+  /** A review and a glob look at files without a tool call, so no gate applies the rules to them. */
+  readingRule(): Promise<(path: string) => boolean> {
+    return this.#store.readingRule();
+  }
+
   /** The engine does not count items, since there the user chooses them. Returns how many subagents that leaves. */
   checkItems(count: number): number | undefined {
     const { maxAgents } = this.#settings;
@@ -50,16 +55,14 @@ export class Bounds {
   }
 
   checkReview({ scope, shards, reviewers }: ReviewPlan): number | undefined {
+    const { agent } = this.#settings;
+    if (agent !== undefined) throw refusal(`This server runs only the agent "${agent}", so it offers no review.`);
     // A review reads the whole repository, and takes its settings from there.
     if (scope.root !== this.project)
       throw refusal(`A review works at the root of its repository, ${scope.root}. Start the server there.`);
-    for (const { name } of reviewers) if (!this.#isUsualReviewer(name)) this.checkAgent(name);
+    // Models are not offered the built-in ones, though those can only read.
+    for (const { name } of reviewers) if (!BUILT_IN_REVIEWERS.includes(name)) this.checkAgent(name);
     return this.checkItems(shards.length * reviewers.length);
-  }
-
-  /** Models are not offered these, though they can only read. */
-  #isUsualReviewer(name: string): boolean {
-    return this.#settings.agent === undefined && BUILT_IN_REVIEWERS.includes(name);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Engine, Run, RunEvent, RunOptions, RunSettings, Usage } from '../../index.ts';
+import type { Engine, Run, RunEvent, RunOptions, RunResult, RunSettings } from '../../index.ts';
 import { problemsIn } from '../wording.ts';
 import { Allowance, type Caps, lowest } from './allowance.ts';
 import { type Call, Progress } from './progress.ts';
@@ -29,17 +29,20 @@ export class Jobs {
     const engine = await this.#engine();
     const progress = new Progress(call);
     let share: Caps | undefined;
-    let usage: Usage | undefined;
+    let started: Started;
+    let warnings: string[];
+    let result: RunResult | undefined;
     try {
       share = await this.#allowance.take(asked, signal);
-      const started = start(engine, { ...share, timeoutMs: lowest(asked.timeoutMs, this.#timeoutMs), signal });
-      const warnings = started.run ? await follow(started.run, progress) : [];
-      usage = (await started.run?.result)?.usage;
-      return { ...started, warnings: [...problemsIn(engine.diagnostics), ...warnings] };
+      started = start(engine, { ...share, timeoutMs: lowest(asked.timeoutMs, this.#timeoutMs), signal });
+      warnings = started.run ? await follow(started.run, progress) : [];
+      result = await started.run?.result;
     } finally {
-      if (share) this.#allowance.giveBack(share, usage);
+      if (share) this.#allowance.giveBack(share, result?.usage);
       progress.close();
     }
+    const balance = result?.status === 'exhausted' && this.#allowance.describe(result.reason);
+    return { ...started, warnings: [...(balance ? [balance] : []), ...problemsIn(engine.diagnostics), ...warnings] };
   }
 }
 

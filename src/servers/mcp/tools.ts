@@ -72,14 +72,19 @@ async function map({ options, settings, jobs }: Host, input: MapInput, call: Cal
     throw new TroupeError('INVALID_TASK', 'Give either "items" or "glob".');
   const bounds = new Bounds(options, settings);
   bounds.checkAgent(agent);
-  if (glob !== undefined) bounds.checkPath(glob);
-  const where = { cwd: bounds.project, env: { HOME: process.env.HOME } };
-  const items = glob === undefined ? listed : await filesMatching(glob, where);
+  const items = glob === undefined ? listed : await filesFor(glob, bounds);
   const maxAgents = bounds.checkItems(items.length);
   const done = await jobs.carryOut(call, asked, (engine, limits) => ({
     run: engine.map(prompt, items, { agent, jsonSchema, maxAgents, ...limits } as RunOptions),
   }));
   return answerOfRun(await done.run.result, done.warnings);
+}
+
+async function filesFor(glob: string, bounds: Bounds): Promise<string[]> {
+  bounds.checkPath(glob);
+  const mayRead = await bounds.readingRule();
+  const files = await filesMatching(glob, { cwd: bounds.project, env: { HOME: process.env.HOME } });
+  return files.filter((file) => mayRead(join(bounds.project, file)));
 }
 
 async function review({ options, settings, jobs }: Host, input: ReviewInput, call: Call): Promise<Answer> {
@@ -89,7 +94,7 @@ async function review({ options, settings, jobs }: Host, input: ReviewInput, cal
   const cacheDir = join(dirname(options.journalDir), 'reviews');
   const plan = await planReview({
     ...options,
-    agent: settings.agent,
+    mayRead: await bounds.readingRule(),
     cacheDir,
     paths,
     base,
