@@ -3,7 +3,7 @@ import { IN_ENGLISH } from '../../actors/tool.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { didYouMean } from '../../machines/text.ts';
 import { fold } from '../definitions/definition.ts';
-import type { Environment } from '../gateway/connections.ts';
+import type { Connections, Environment } from '../gateway/connections.ts';
 
 const text = z.optional(z.string());
 const texts = z.optional(z.array(z.string()));
@@ -64,4 +64,12 @@ export function parseServer(given: JsonObject, env: Environment): ServerConfig {
   if (!(data.command || data.url || data.httpurl || data.tcp))
     throw new Error('it needs a command, a url or a tcp address');
   return data;
+}
+
+export interface Surroundings {
+  cwd: string;
+  env: Environment;
+  connections: Connections;
+  /** Hears what the server writes to standard error, which often says why it died. */
+  onStderr(text: string): void;
 }

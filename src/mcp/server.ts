@@ -3,8 +3,8 @@ import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import type { ServerConfig } from './config.ts';
-import { type Surroundings, transportsFor } from './transports.ts';
+import type { ServerConfig, Surroundings } from './config.ts';
+import { transportsFor } from './transports.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 /** Progress extends a call's time limit, up to this. */

@@ -6,17 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import type { Connections, Environment } from '../gateway/connections.ts';
 import { guarded, startProcess } from '../services/processes.ts';
-import type { ServerConfig } from './config.ts';
-
-export interface Surroundings {
-  cwd: string;
-  env: Environment;
-  connections: Connections;
-  /** Hears what the server writes to standard error, which often says why it died. */
-  onStderr(text: string): void;
-}
+import type { ServerConfig, Surroundings } from './config.ts';
 
 interface Channel {
   input: Readable;
