@@ -11,6 +11,7 @@ import { type AgentFields, SOURCES, type Source } from './definitions/definition
 import type { ItemResult } from './engine/results.ts';
 import { TroupeError } from './errors.ts';
 import type { ModelSetting } from './gateway/catalogue.ts';
+import { LONGEST_TIMER_MS } from './gateway/clock.ts';
 import type { Environment } from './gateway/connections.ts';
 import type { HostProvider } from './gateway/host-model.ts';
 import { type Provider, WIRE_NAMES } from './gateway/providers.ts';
@@ -159,9 +160,6 @@ export const DEFAULTS = {
   threadHeapMb: 1024,
   permissionMode: 'default',
 } as const;
-
-/** Node's timers hold no more: about 24 days. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOptional<z.ZodMiniNumber> {
   const error = `must be a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`;

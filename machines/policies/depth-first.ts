@@ -4,9 +4,9 @@ import type { AgentView, Policy, Rank } from './policy.ts';
 const MS_PER_TURN = 1000;
 
 /** Finishes started work before it starts more, which keeps few agents alive and yields results early. */
-export const depthFirst = { name: 'depth-first', rankAgent } satisfies Policy;
+export const depthFirst: Policy = { name: 'depth-first', rankAgent: startedFirst };
 
-function rankAgent({ wants, depth, order, waitingSince, turns }: AgentView): Rank {
+export function startedFirst({ wants, depth, order, waitingSince, turns }: Omit<AgentView, 'run'>): Rank {
   // Agents that are level end together, and leave no straggler to finish alone.
   if (wants === 'call') return waitingSince + MS_PER_TURN * turns;
   return [Number(wants === 'start'), -depth, order];

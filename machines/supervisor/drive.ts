@@ -12,7 +12,10 @@ export function drive<J extends Job>(
   return (input) => {
     if (inputs?.push(input)) return;
     inputs = [input];
-    for (const next of inputs) for (const effect of supervisor.step(next, clock.now())) perform(effect);
-    inputs = undefined;
+    try {
+      for (const next of inputs) for (const effect of supervisor.step(next, clock.now())) perform(effect);
+    } finally {
+      inputs = undefined;
+    }
   };
 }

@@ -41,11 +41,11 @@ export class PolicyQueue<Item> {
   }
 
   push(item: Item, standing: Standing, wants: AgentView['wants'], since: number): void {
-    const { run, view } = standing;
+    const { run, figures } = standing;
     const line = this.#lines.get(run) ?? this.#open(run, since);
-    view.wants = wants;
-    view.waitingSince = since;
-    line.entries.push({ item, standing, rank: run.ranker.rankAgent(view), since, order: view.order });
+    figures.wants = wants;
+    figures.waitingSince = since;
+    line.entries.push({ item, standing, rank: run.ranker.rankAgent(standing), since, order: figures.order });
     this.length++;
     this.#changed.add(line);
   }
@@ -65,7 +65,7 @@ export class PolicyQueue<Item> {
   take({ line, entry }: Front<Item>, now: number): Item {
     this.#removeFirstOf(line);
     line.since = now;
-    line.run.ranker.onPicked(entry.standing.view);
+    line.run.ranker.onPicked(entry.standing);
     return entry.item;
   }
 
@@ -92,8 +92,8 @@ export class PolicyQueue<Item> {
   #rankAgain(): void {
     for (const line of this.#changed) {
       const { run, entries, since } = line;
-      run.view.waitingSince = since;
-      line.front = { runRank: run.ranker.rankRun(run.view), entry: entries.peek() as Entry<Item>, line };
+      run.figures.waitingSince = since;
+      line.front = { runRank: run.ranker.rankRun(run), entry: entries.peek() as Entry<Item>, line };
       this.#fronts.push(line.front);
     }
     this.#changed.clear();
@@ -113,7 +113,7 @@ function compareEntries<Item>(a: Entry<Item>, b: Entry<Item>): number {
   return compareRanks(a.rank, b.rank) || a.since - b.since || a.order - b.order;
 }
 
-function compareRanks(a: number[], b: number[]): number {
+export function compareRanks(a: number[], b: number[]): number {
   for (let index = 0; index < a.length || index < b.length; index++) {
     const mine = a[index] ?? 0;
     const theirs = b[index] ?? 0;

@@ -1,7 +1,9 @@
 import type { Ending } from '../ending.ts';
-import { depthFirst } from '../policies/depth-first.ts';
+import { startedFirst } from '../policies/depth-first.ts';
 import type { AgentView, Policy, RunView } from '../policies/policy.ts';
 import { messageOf } from '../text.ts';
+
+type Shown<View> = { show(): View };
 
 /** Asks a policy. A throw in the middle of a step would strand every run, so at its first fault `depth-first` takes over. */
 export class Ranker {
@@ -13,32 +15,35 @@ export class Ranker {
     this.#onFault = onFault;
   }
 
-  rankRun(run: RunView): number[] {
-    return this.#ask('rankRun', (policy) => checked(policy.rankRun ? policy.rankRun(run) : 0));
+  rankRun(run: Shown<RunView>): number[] {
+    const policy = this.#policy;
+    return (policy.rankRun && this.#ask('rankRun', () => checked(policy.rankRun?.(run.show())))) ?? [];
   }
 
-  rankAgent(agent: AgentView): number[] {
-    return this.#ask('rankAgent', (policy) =>
-      checked(policy.rankAgent ? policy.rankAgent(agent) : depthFirst.rankAgent(agent)),
-    );
+  rankAgent(agent: Shown<AgentView> & { figures: Omit<AgentView, 'run'> }): number[] {
+    const policy = this.#policy;
+    const rank = policy.rankAgent && this.#ask('rankAgent', () => checked(policy.rankAgent?.(agent.show())));
+    return rank ?? checked(startedFirst(agent.figures));
   }
 
-  onPicked(agent: AgentView): void {
-    this.#ask('onPicked', (policy) => atOnce(policy.onPicked?.(agent)));
+  onPicked(agent: Shown<AgentView>): void {
+    const policy = this.#policy;
+    if (policy.onPicked) this.#ask('onPicked', () => atOnce(policy.onPicked?.(agent.show())));
   }
 
-  onEnded(agent: AgentView, { status }: Ending): void {
-    this.#ask('onEnded', (policy) => atOnce(policy.onEnded?.(agent, status)));
+  onEnded(agent: Shown<AgentView>, { status }: Ending): void {
+    const policy = this.#policy;
+    if (policy.onEnded) this.#ask('onEnded', () => atOnce(policy.onEnded?.(agent.show(), status)));
   }
 
-  #ask<Answer>(method: keyof Policy, question: (policy: Policy) => Answer): Answer {
+  #ask<Answer>(method: keyof Policy, question: () => Answer): Answer | undefined {
     try {
-      return question(this.#policy);
+      return question();
     } catch (error) {
       const { name } = this.#policy;
-      this.#policy = depthFirst;
+      this.#policy = { name };
       this.#onFault(`The policy "${name}" failed in ${method}: ${messageOf(error).replace(/\.$/, '')}.`);
-      return question(depthFirst);
+      return undefined;
     }
   }
 }

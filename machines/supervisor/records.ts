@@ -1,5 +1,7 @@
+import TinyQueue from 'tinyqueue';
 import type { Ending } from '../ending.ts';
 import { isWrapUp } from '../turns.ts';
+import { compareRanks } from './policy-queue.ts';
 import type { AgentBudget, Call, Cap, Job, RunBudget, Spending } from './signals.ts';
 import { type RunStanding, Standing } from './standing.ts';
 import { Stopwatch } from './stopwatch.ts';
@@ -10,8 +12,8 @@ export class RunRecord {
   /** Set aside for the calls in flight. */
   readonly reserved: Spending = { tokens: 0, cost: 0 };
   callsInFlight = 0;
-  /** How many agents wait for others to finish. */
-  paused = 0;
+  /** Those that wait for others to finish, the first to be funded first. One may since have gone on. */
+  readonly paused = new TinyQueue<AgentRecord>([], (a, b) => compareRanks(a.precedence, b.precedence));
   /** Agents whose last reply was an answer, and who have not been heard from since. */
   readonly answering = new Set<AgentRecord>();
   /** Agents that hold a slot and have asked for a turn, oldest first. */
@@ -52,6 +54,10 @@ export class Brood {
   readonly alwaysFunded = new Set<AgentRecord>();
   /** Of the others. */
   finished = 0;
+  /** By `order`, as of the last division of the remainder. */
+  firstUnfunded = Infinity;
+  /** How many more changes that division stands for. */
+  goodFor = 0;
 
   kindOf(type: string): Kind {
     const kind = this.kinds.get(type) ?? { finished: 0, totalShare: 0, greatestShare: 0, followUps: 0 };
@@ -91,6 +97,8 @@ export class AgentRecord {
   readonly brood = new Brood();
   readonly kind: Kind;
   readonly isAlwaysFunded: boolean;
+  /** Its ancestors' places among their siblings, and then its own. */
+  readonly precedence: number[];
   isPaused = false;
 
   throttled = false;
@@ -112,6 +120,7 @@ export class AgentRecord {
     this.key = `${run.id}/${this.id}`;
     this.share = job.past ? run.shareOf(job.past.withChildren) : 0;
     this.isAlwaysFunded = Boolean(job.isHelper) || job.item === 'follow-up';
+    this.precedence = [...(parent?.precedence ?? []), this.isAlwaysFunded ? 0 : 1, order];
     this.type = job.type;
     this.kind = (parent?.brood ?? new Brood()).kindOf(job.type);
     this.model = job.model;

@@ -1,4 +1,4 @@
-// The figures that a policy sees. They are kept apart from the records, so that no policy can touch a budget.
+// The figures that a policy sees. It is shown copies, so that nothing it does to them can reach the supervisor.
 import type { Ending } from '../ending.ts';
 import type { AgentView, RunView } from '../policies/policy.ts';
 import type { Ranker } from './ranker.ts';
@@ -7,19 +7,23 @@ type Writable<View> = { -readonly [Field in keyof View]: View[Field] };
 type Tally = { agents: number; serviceMs: number };
 
 export class RunStanding {
-  readonly view: Writable<RunView>;
-  readonly unfinished = new Map<string, Tally>();
+  readonly figures: Writable<Omit<RunView, 'unfinished'>> & { unfinished: Map<string, Tally> };
   /** One for each queue in which it has agents. */
   readonly watchers = new Set<() => void>();
+  #view: RunView | undefined;
 
   constructor(
     readonly ranker: Ranker,
-    facts: Pick<RunView, 'id' | 'order' | 'priority' | 'arrivedAt'>,
+    { id, order, priority, arrivedAt }: Pick<RunView, 'id' | 'order' | 'priority' | 'arrivedAt'>,
   ) {
-    const { id, order, priority, arrivedAt } = facts;
-    const { unfinished } = this;
-    const figures = { waitingSince: arrivedAt, serviceMs: 0, pathMs: 0, inputTokens: 0, outputTokens: 0 };
-    this.view = { id, order, priority, arrivedAt, unfinished, ...figures };
+    const served = { serviceMs: 0, pathMs: 0, inputTokens: 0, outputTokens: 0 };
+    this.figures = { id, order, priority, arrivedAt, waitingSince: arrivedAt, unfinished: new Map(), ...served };
+  }
+
+  /** The same object each time, brought up to date. */
+  show(): RunView {
+    this.#view = this.#view ? Object.assign(this.#view, this.figures) : { ...this.figures };
+    return this.#view;
   }
 
   changed(): void {
@@ -28,26 +32,33 @@ export class RunStanding {
 }
 
 export class Standing {
-  readonly view: Writable<AgentView>;
+  readonly figures: Writable<Omit<AgentView, 'run'>>;
   readonly #parent: Standing | undefined;
   readonly #tally: Tally;
+  #view: AgentView | undefined;
 
   constructor(
     readonly run: RunStanding,
     parent: Standing | undefined,
     { id, type, model, depth, order, turns }: Pick<AgentView, 'id' | 'type' | 'model' | 'depth' | 'order' | 'turns'>,
   ) {
-    const figures = { waitingSince: 0, serviceMs: 0, pathMs: parent?.view.pathMs ?? 0 };
-    this.view = { run: run.view, id, type, model, depth, order, turns, wants: 'start', ...figures };
+    const [pathMs, { unfinished }] = [parent?.figures.pathMs ?? 0, run.figures];
+    this.figures = { id, type, model, depth, order, turns, wants: 'start', waitingSince: 0, serviceMs: 0, pathMs };
     this.#parent = parent;
-    this.#tally = run.unfinished.get(type) ?? { agents: 0, serviceMs: 0 };
+    this.#tally = unfinished.get(type) ?? { agents: 0, serviceMs: 0 };
     this.#tally.agents++;
-    run.unfinished.set(type, this.#tally);
+    unfinished.set(type, this.#tally);
     run.changed();
   }
 
+  show(): AgentView {
+    const run = this.run.show();
+    this.#view = this.#view ? Object.assign(this.#view, this.figures) : { run, ...this.figures };
+    return this.#view;
+  }
+
   served(serviceMs: number, inputTokens: number, outputTokens: number, turns: number): void {
-    const [own, whole] = [this.view, this.run.view];
+    const [own, whole] = [this.figures, this.run.figures];
     own.turns = turns;
     own.serviceMs += serviceMs;
     own.pathMs += serviceMs;
@@ -60,11 +71,11 @@ export class Standing {
   }
 
   ended(ending: Ending): void {
-    const { run, view } = this;
-    this.#tally.serviceMs -= view.serviceMs;
-    if (--this.#tally.agents === 0) run.unfinished.delete(view.type);
-    if (this.#parent) this.#parent.view.pathMs = Math.max(this.#parent.view.pathMs, view.pathMs);
-    run.ranker.onEnded(view, ending);
+    const { run, figures } = this;
+    this.#tally.serviceMs -= figures.serviceMs;
+    if (--this.#tally.agents === 0) run.figures.unfinished.delete(figures.type);
+    if (this.#parent) this.#parent.figures.pathMs = Math.max(this.#parent.figures.pathMs, figures.pathMs);
+    run.ranker.onEnded(this, ending);
     run.changed();
   }
 }

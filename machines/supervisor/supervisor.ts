@@ -1,5 +1,5 @@
 import type { Ending } from '../ending.ts';
-import { fundedBelow, isFunded, noteAcceptance, noteEnding, noteSpending } from './funding.ts';
+import { isFunded, noteAcceptance, noteEnding, noteSpending } from './funding.ts';
 import type { Ranker } from './ranker.ts';
 import { AgentRecord, RunRecord } from './records.ts';
 import { type Reservation, reserve, spend } from './reservations.ts';
@@ -182,11 +182,18 @@ export class Supervisor<J extends Job> {
   #setPaused(agent: AgentRecord, isPaused: boolean): void {
     if (agent.isPaused === isPaused) return;
     agent.isPaused = isPaused;
-    agent.run.paused += isPaused ? 1 : -1;
+    if (isPaused) agent.run.paused.push(agent);
     agent.run.awaitingTokens.delete(agent);
     if (isPaused) this.#slots.release(agent);
     else if (!agent.ending) this.#slots.want(agent, this.#now);
     this.#keepTime(agent);
+  }
+
+  #wake({ paused }: RunRecord): void {
+    for (let next = paused.peek(); next && (!next.isPaused || next.ending || isFunded(next)); next = paused.peek()) {
+      paused.pop();
+      this.#setPaused(next, false);
+    }
   }
 
   /** Runs the right stopwatch for what the agent is doing, and brings its alarm forward if need be. */
@@ -263,8 +270,7 @@ export class Supervisor<J extends Job> {
     if (!parent) return;
     parent.children.delete(agent);
     noteEnding(agent);
-    if (agent.run.paused > 0 && !parent.ending)
-      for (const each of fundedBelow(agent.root)) this.#setPaused(each, false);
+    this.#wake(agent.run);
     this.#settle(parent);
   }
 }

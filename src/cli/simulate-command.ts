@@ -59,7 +59,7 @@ function optionsOf({ options, extras }: CommandLine): SimulationOptions {
   for (const given of extras.sweep ?? []) {
     const [, knob, values = ''] = /^([\w-]+)=(.+)$/.exec(given) ?? [];
     if (!knob) throw misuse('--sweep takes a knob and its values, as in --sweep concurrency=8,16,32.');
-    sweep[knob] = values.split(',').map((value) => numberOf(value) as number);
+    sweep[knob] = [sweep[knob] ?? [], values.split(',').map((value) => numberOf(value) as number)].flat() as number[];
   }
   return {
     workload: extras.workload ?? 'mixed',

@@ -12,7 +12,6 @@ import type {
 import type { Pending } from '../../machines/steps.ts';
 import type { Effect } from '../../machines/supervisor/signals.ts';
 import { messageOf } from '../../machines/text.ts';
-import { LONGEST_TIMER_MS } from '../options.ts';
 import { Answers } from './answers.ts';
 import type { Assignment } from './delegation.ts';
 import { Desk } from './desk.ts';
@@ -43,7 +42,7 @@ export class AgentHost {
   readonly #inFlight = new Set<Promise<unknown>>();
   #actor: ActorHandle | undefined;
   #reportedEnding: Ending | undefined;
-  #alarm: NodeJS.Timeout | undefined;
+  #cancelAlarm: (() => void) | undefined;
   #onEnded: (result: AgentResult) => void = () => undefined;
 
   constructor(key: string, id: string, assignment: Assignment, stage: Stage) {
@@ -88,7 +87,7 @@ export class AgentHost {
         this.#actor?.kill();
         break;
       case 'settled':
-        clearTimeout(this.#alarm);
+        this.#cancelAlarm?.();
         void this.#settle(effect);
         break;
     }
@@ -270,9 +269,9 @@ export class AgentHost {
 
   #setAlarm(at: number): void {
     const { stage, key: agent } = this.#seat;
-    clearTimeout(this.#alarm);
-    const delayMs = Math.min(Math.max(Math.ceil(at - performance.now()), 1), LONGEST_TIMER_MS);
-    this.#alarm = setTimeout(() => stage.tell({ type: 'alarm', agent }), delayMs);
+    const { clock } = stage.gateway;
+    this.#cancelAlarm?.();
+    this.#cancelAlarm = clock.after(at - clock.now(), () => stage.tell({ type: 'alarm', agent }));
   }
 }
 

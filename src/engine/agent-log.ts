@@ -82,6 +82,8 @@ export class AgentLog {
   retrying(failure: Failure, delayMs: number): void {
     this.#draft = '';
     this.#unsent = '';
+    // To wait out a fault is part of the call, and no queueing.
+    if (failure.reason !== 'rate-limit') this.#waitingSince = undefined;
     this.note({ type: 'retry', delayMs, ...failure });
     this.enter('retrying');
   }

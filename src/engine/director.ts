@@ -2,7 +2,6 @@ import { drive } from '../../machines/supervisor/drive.ts';
 import type { Ranker } from '../../machines/supervisor/ranker.ts';
 import type { Effect } from '../../machines/supervisor/signals.ts';
 import { Supervisor } from '../../machines/supervisor/supervisor.ts';
-import { REAL_CLOCK } from '../gateway/attempts.ts';
 import { AgentHost } from './agent-host.ts';
 import type { Assignment } from './delegation.ts';
 import type { Stage } from './stage.ts';
@@ -15,7 +14,7 @@ export class Director {
 
   constructor(ranker: Ranker, stage: Omit<Stage, 'tell'>) {
     const supervisor = new Supervisor<Assignment>(stage.maxConcurrent, ranker);
-    this.tell = drive(supervisor, REAL_CLOCK, (effect) => this.#perform(effect));
+    this.tell = drive(supervisor, stage.gateway.clock, (effect) => this.#perform(effect));
     this.#stage = { ...stage, tell: this.tell };
   }
 

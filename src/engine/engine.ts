@@ -1,8 +1,10 @@
 import { basename } from 'node:path';
+import type { Clock } from '../../machines/calls/clock.ts';
 import { Ranker } from '../../machines/supervisor/ranker.ts';
 import { messageOf } from '../../machines/text.ts';
 import type { Diagnostic } from '../definitions/definition.ts';
 import { TroupeError } from '../errors.ts';
+import { realClock } from '../gateway/clock.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { parseHooks } from '../hooks/config.ts';
 import type { Item } from '../journal/plan.ts';
@@ -59,9 +61,13 @@ export interface Engine extends AsyncDisposable {
 }
 
 /** Rejects with a `TroupeError` if the options are wrong. It prints nothing, and reads only the folders that it is given. */
-export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
+export function createEngine(options: EngineOptions = {}): Promise<Engine> {
+  return createEngineOn(realClock(), options);
+}
+
+export async function createEngineOn(clock: Clock, given: EngineOptions): Promise<Engine> {
   const options = parseEngineOptions(given);
-  const sources = await loadSources(options);
+  const sources = await loadSources(options, clock);
   const { workspace, gateway } = sources;
   const { settings: engineSettings, site } = workspace.current;
   const { maxConcurrent, ...threadOptions } = { ...DEFAULTS, ...engineSettings };
@@ -134,7 +140,7 @@ export async function createEngine(given: EngineOptions = {}): Promise<Engine> {
   };
 }
 
-async function loadSources(options: EngineOptions): Promise<CastingSources> {
+async function loadSources(options: EngineOptions, clock: Clock): Promise<CastingSources> {
   const toolbox = await createToolbox(options.tools ?? []);
   const customTools = [...toolbox].filter(([, { custom }]) => custom).map(([name]) => name);
   const workspace = new LiveWorkspace(options, customTools);
@@ -145,7 +151,7 @@ async function loadSources(options: EngineOptions): Promise<CastingSources> {
   } catch (error) {
     throw new TroupeError('INVALID_OPTION', `hooks: ${messageOf(error)}`, 'hooks');
   }
-  const gateway = new Gateway({ env: site.env, providers, models, idleTimeoutMs });
+  const gateway = new Gateway({ env: site.env, providers, models, idleTimeoutMs, clock });
   if (model !== undefined) gateway.model(model);
   return { workspace, toolbox, gateway };
 }

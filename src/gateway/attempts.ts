@@ -1,4 +1,3 @@
-import type { Clock } from '../../machines/calls/clock.ts';
 import { QueuedCall, type Traffic } from '../../machines/calls/queued-call.ts';
 import type { Reply } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
@@ -7,15 +6,6 @@ import type { ResponseListener } from './exchange.ts';
 import type { CallObserver, CallOutcome, ModelCall } from './model.ts';
 import { ModelError } from './model-error.ts';
 import { allowancesIn } from './rate-headers.ts';
-
-export const REAL_CLOCK: Clock = {
-  now: () => performance.now(),
-  after(delayMs, action): () => void {
-    const timer = setTimeout(action, delayMs);
-    return () => clearTimeout(timer);
-  },
-  jitter: Math.random,
-};
 
 /** One call, as the model that it is for knows it. */
 export interface Attemptable {

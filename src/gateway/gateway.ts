@@ -1,3 +1,4 @@
+import type { Clock } from '../../machines/calls/clock.ts';
 import { didYouMean } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { factsOf, type ModelSetting } from './catalogue.ts';
@@ -15,6 +16,7 @@ export interface GatewayOptions {
   providers: Record<string, Provider | HostProvider>;
   models: Record<string, ModelSetting>;
   idleTimeoutMs: number;
+  clock: Clock;
 }
 
 /** Keys of providers that Troupe does not call, which commands should not see either. */
@@ -25,6 +27,7 @@ export class Gateway {
   /** The environment with no provider's key in it. */
   readonly keylessEnv: Environment;
   readonly secrets: Secrets;
+  readonly clock: Clock;
   readonly #env: Environment;
   readonly #modelSettings: GatewayOptions['models'];
   readonly #providers: Map<string, Provider | HostProvider>;
@@ -32,7 +35,8 @@ export class Gateway {
   readonly idleTimeoutMs: number;
   #connections: Connections | undefined;
 
-  constructor({ env, providers, models, idleTimeoutMs }: GatewayOptions) {
+  constructor({ env, providers, models, idleTimeoutMs, clock }: GatewayOptions) {
+    this.clock = clock;
     this.#modelSettings = models;
     this.#env = env;
     this.#providers = new Map(Object.entries({ ...PROVIDERS, ...providers }));
@@ -71,7 +75,7 @@ export class Gateway {
       const hint = provider ? '' : didYouMean(prefix, ['sim', ...this.#providers.keys()]);
       throw new TroupeError('UNKNOWN_MODEL', `Unknown model "${name}".${hint} Use ${this.#choices()}.`);
     }
-    const transport = { idleTimeoutMs: this.idleTimeoutMs, redact: this.secrets.redact };
+    const transport = { clock: this.clock, idleTimeoutMs: this.idleTimeoutMs, redact: this.secrets.redact };
     if ('reply' in provider) return new HostModel(name, provider, factsOf(name, this.#modelSettings), transport);
     return new HttpModel(this.#endpointOf(prefix, id, provider), { ...transport, connections: this.connections });
   }

@@ -5,7 +5,7 @@ import type { JsonObject, Message, Part, Preamble, Reply } from '../../machines/
 import type { Price } from '../../machines/prices.ts';
 import { messageOf } from '../../machines/text.ts';
 import { estimateTokens, NO_TOKENS, type Tokens } from '../../machines/usage.ts';
-import { type Attemptable, attempt, REAL_CLOCK } from './attempts.ts';
+import { type Attemptable, attempt } from './attempts.ts';
 import type { ModelFacts } from './catalogue.ts';
 import type { Transport } from './http-model.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
@@ -68,7 +68,7 @@ export class HostModel implements Model {
   readonly price: Price | undefined;
   readonly #provider: HostProvider;
   readonly #transport: Omit<Transport, 'connections'>;
-  readonly #traffic = new Traffic(REAL_CLOCK);
+  readonly #traffic: Traffic;
 
   constructor(
     readonly name: string,
@@ -82,6 +82,7 @@ export class HostModel implements Model {
     this.price = price;
     this.#provider = provider;
     this.#transport = transport;
+    this.#traffic = new Traffic(transport.clock);
   }
 
   open(preamble: Preamble, tuning: Tuning): Conversation {

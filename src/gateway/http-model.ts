@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici';
+import type { Clock } from '../../machines/calls/clock.ts';
 import { Traffic } from '../../machines/calls/queued-call.ts';
 import type { Message, Preamble, Reply } from '../../machines/conversation.ts';
 import type { Failure, FailureReason } from '../../machines/ending.ts';
@@ -6,7 +7,7 @@ import type { Price } from '../../machines/prices.ts';
 import { messageOf } from '../../machines/text.ts';
 import { estimateTokens, NO_TOKENS, type Tokens, totalTokens } from '../../machines/usage.ts';
 import { BINDING_BROKEN, BINDS_REASONING } from './anthropic.ts';
-import { type Attemptable, attempt, REAL_CLOCK } from './attempts.ts';
+import { type Attemptable, attempt } from './attempts.ts';
 import type { ModelFacts } from './catalogue.ts';
 import type { Connections } from './connections.ts';
 import { Exchange, type ResponseListener } from './exchange.ts';
@@ -31,6 +32,7 @@ export interface Endpoint extends ModelFacts {
 
 export interface Transport {
   connections: Connections;
+  clock: Clock;
   idleTimeoutMs: number;
   redact(text: string): string;
 }
@@ -42,7 +44,7 @@ export class HttpModel implements Model {
   readonly replyTokens: number;
   readonly contextWindow: number | undefined;
   readonly price: Price | undefined;
-  readonly #traffic = new Traffic(REAL_CLOCK);
+  readonly #traffic: Traffic;
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
   #request: Dispatcher.DispatchOptions;
@@ -59,6 +61,7 @@ export class HttpModel implements Model {
     this.price = endpoint.price;
     this.#endpoint = endpoint;
     this.#transport = transport;
+    this.#traffic = new Traffic(transport.clock);
     this.#isBound = BINDS_REASONING.test(id);
     this.#request = requestTo(endpoint, this.#isBound);
   }

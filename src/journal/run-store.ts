@@ -4,7 +4,7 @@ import { messageOf } from '../../machines/text.ts';
 import { Site } from '../definitions/site.ts';
 import type { AgentResult, RunResult, RunSummary } from '../engine/results.ts';
 import { TroupeError } from '../errors.ts';
-import type { EngineOptions } from '../options.ts';
+import type { EngineOptions, WorkspaceOptions } from '../options.ts';
 import { Chronicle } from './chronicle.ts';
 import type { Entry } from './entries.ts';
 import { FAULT_FILE, JOURNAL_FILE } from './file-journal.ts';
@@ -24,8 +24,8 @@ export interface RecordedRun {
   result: RunResult;
   /** When each agent did what, parents first. */
   tracks(): Track[];
-  /** The limit on concurrency that it was given, if any. */
-  maxConcurrent: number | undefined;
+  /** The engine's options that were recorded. */
+  given: WorkspaceOptions;
   agent(id: string): { agent: AgentResult; transcript: Passage[] };
 }
 
@@ -126,7 +126,7 @@ function recordedRun(folder: string): RecordedRun {
     hasFollowUps: Boolean(chronicle.plan?.hasFollowUps),
     result: existsSync(join(folder, FAULT_FILE)) ? { ...chronicle.result(), ...UNWRITABLE } : chronicle.result(),
     tracks: () => tracksOf(entries, chronicle),
-    maxConcurrent: chronicle.given.engine.maxConcurrent,
+    given: chronicle.given.engine,
     agent(id): ReturnType<RecordedRun['agent']> {
       const dossier = agents.get(id);
       if (dossier) return { agent: dossier.outcome, transcript: transcriptOf(dossier, byAgent.get(id) ?? []) };

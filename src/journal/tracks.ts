@@ -3,6 +3,7 @@ import { promptTokens } from '../../machines/usage.ts';
 import type { AgentResult } from '../engine/results.ts';
 import type { Chronicle } from './chronicle.ts';
 import type { AgentEntry, Entry } from './entries.ts';
+import { MAP_CALL } from './plan.ts';
 
 export interface Span {
   kind: 'queued' | 'model' | 'tools' | 'children';
@@ -17,6 +18,10 @@ export interface Track extends Pick<AgentResult, 'id' | 'parentId' | 'type' | 'd
   to: number;
   /** In order, and without overlap. */
   spans: Span[];
+  /** When a message started it again, after it had ended. */
+  continuedAt?: number[];
+  /** Set for an item of a map. A follow-up names the agent whose ending added it. */
+  item?: { cause: string | undefined };
 }
 
 const WAIT_FOR_CHILDREN = ['Agent', 'AgentSwarm', 'AgentOutput', 'SendMessage'];
@@ -32,6 +37,7 @@ class Tracker {
 
   take(entry: AgentEntry, at: number): void {
     if (entry.type === 'revived' || entry.type === 'continued') this.track.to = at;
+    if (entry.type === 'continued') this.track.continuedAt = [...(this.track.continuedAt ?? []), at];
     if (entry.type === 'started') this.#until(at, 'queued');
     if (entry.type === 'result' && !WAIT_FOR_CHILDREN.includes(entry.tool)) this.#until(at, 'tools');
     if (entry.type === 'reply' || entry.type === 'spent') {
@@ -57,9 +63,11 @@ class Tracker {
   }
 }
 
-export function tracksOf(entries: Entry[], { agents }: Chronicle): Track[] {
+export function tracksOf(entries: Entry[], { agents, plan }: Chronicle): Track[] {
   const trackers = new Map<string, Tracker>();
-  let [now, lastAt] = [0, 0];
+  /** Of the follow-ups, in the order of their items. */
+  const causes: string[] = [];
+  let [now, lastAt, lastEnded] = [0, 0, ''];
   for (const entry of entries) {
     if (entry.type !== 'run' && entry.type !== 'resumed') now += Math.max(0, entry.at - lastAt);
     lastAt = entry.at;
@@ -69,6 +77,12 @@ export function tracksOf(entries: Entry[], { agents }: Chronicle): Track[] {
     trackers.get(entry.agent)?.take(entry, now);
     const parent = entry.type === 'ended' && trackers.get(dossier.facts.parentId ?? '');
     if (parent) parent.lastChildEndedAt = now;
+    if (parent && dossier.facts.depth === 1) lastEnded = entry.agent;
+    if (entry.type === 'items') for (const _ of entry.items) causes.push(lastEnded);
   }
-  return Array.from(trackers.values(), ({ track }) => track);
+  const given = (plan?.items.length ?? 0) - causes.length;
+  return Array.from(trackers.values(), ({ track }) => {
+    const item = agents.get(track.id)?.errand?.item;
+    return item?.call === MAP_CALL ? { ...track, item: { cause: causes[item.index - given] } } : track;
+  });
 }

@@ -1,4 +1,4 @@
-import { depthFirst } from '../../machines/policies/depth-first.ts';
+import { startedFirst } from '../../machines/policies/depth-first.ts';
 import type { AgentView, Policy, RunView } from '../../machines/policies/policy.ts';
 import { demandOf } from './demand.ts';
 import { type AgentScript, NO_CHILDREN, type Scenario } from './scenario.ts';
@@ -9,11 +9,8 @@ export const CLAIRVOYANT = 'clairvoyant';
  * Knows what every agent will do. The run with the least work left goes first, and within it the agent with the longest
  * way to go. That is a strong heuristic, and no proven optimum.
  */
-export function clairvoyant(
-  { runs, provider, speed }: Scenario,
-  scriptOf: (key: string) => AgentScript | undefined,
-): Policy {
-  const modelMsOf = (script: AgentScript): number => demandOf(script, provider).modelMs / speed;
+export function clairvoyant({ runs, provider }: Scenario, scriptOf: (key: string) => AgentScript | undefined): Policy {
+  const modelMsOf = (script: AgentScript): number => demandOf(script, provider).modelMs;
   const needs = runs.map(({ root }) => ({
     wholeMs: modelMsOf(root),
     rootMs: modelMsOf({ ...root, turns: root.turns.map((turn) => ({ ...turn, children: NO_CHILDREN })) }),
@@ -34,6 +31,6 @@ export function clairvoyant(
   return {
     name: CLAIRVOYANT,
     rankRun,
-    rankAgent: (agent) => (agent.wants === 'start' ? [1, -aloneMs(agent)] : depthFirst.rankAgent(agent)),
+    rankAgent: (agent) => (agent.wants === 'start' ? [1, -aloneMs(agent)] : startedFirst(agent)),
   };
 }

@@ -26,7 +26,7 @@ export interface SimulationOptions extends WorkloadChoice {
   sweep?: Sweep;
   /** Also plays each trial on the real engine, against a scripted model on loopback. */
   live?: boolean;
-  /** How many times faster than life the trials are played. By default, a live turn takes about 200 ms. */
+  /** How many times faster than life live trials are played. By default, a turn takes about 200 ms. */
   speed?: number;
   onProgress?(done: number, total: number): void;
   /** Before each live trial, with how long it should take. */
@@ -44,13 +44,14 @@ export interface Row extends Summary {
     quantilesMs: number[];
     /** The first seed's largest run. */
     tracks: Track[];
-    speed: number;
   };
 }
 
 export interface Simulation {
   workload: string;
   source: Workload['source'];
+  /** What the workload assumes or leaves out. */
+  caveats: string[];
   seeds: number[];
   /** The name of the default policy. */
   default: string;
@@ -71,16 +72,18 @@ const LIVE = { leastMs: 10_000, leastTurnMs: 200, turnMsPerSlot: 6 };
 
 /** Rejects with a `TroupeError` at a bad workload, sweep or policy. Without `live`, the same options give the same result. */
 export async function simulate(options: SimulationOptions): Promise<Simulation> {
-  return runExperiment(loadWorkload(options), options, false);
+  return (await prepareExperiment(loadWorkload(options), options, false))();
 }
 
-export async function runExperiment(
+/** All that can be refused is, before the function that runs it is handed back. */
+export async function prepareExperiment(
   workload: Workload,
   options: SimulationOptions,
   details: boolean,
-): Promise<Simulation> {
+): Promise<() => Promise<Simulation>> {
   const { seed = 1, seeds: count = options.live ? 1 : 5, sweep = {}, onProgress } = options;
   checkNumbers(seed, count, options.speed);
+  if (options.speed && !options.live) throw misuse('The speed is that of live trials. Add --live.');
   const contenders = await contendersOf(options);
   const axes = axesOf(sweep, workload);
   const trials = axes.reduce((product, [, values]) => product * values.length, count * contenders.length);
@@ -93,23 +96,26 @@ export async function runExperiment(
   );
 
   const seeds = range(count).map((index) => seed + index);
-  const rows: Row[] = [];
-  let done = 0;
-  for (const at of points) {
-    const series = contenders.map((contender) => new Series(contender, { ...options, details }));
-    for (const each of seeds) {
-      const scenario = scenarioOf(workload, at, each);
-      const demands = scenario.runs.map(({ root }) => demandOf(root, scenario.provider));
-      const speed = options.speed ?? (options.live ? liveSpeedOf(scenario, demands) : 1);
-      const [aloneMs, largest] = [demands.map((demand) => demand.aloneMs), maxIndex(demands, ({ calls }) => calls)];
-      for (const one of series) {
-        await one.play({ ...scenario, speed }, aloneMs, largest);
-        onProgress?.(++done, trials);
+  return async () => {
+    const rows: Row[] = [];
+    let done = 0;
+    for (const at of points) {
+      const series = contenders.map((contender) => new Series(contender, { ...options, details }));
+      for (const each of seeds) {
+        const scenario = scenarioOf(workload, at, each);
+        const demands = scenario.runs.map(({ root }) => demandOf(root, scenario.provider));
+        const speed = options.live ? (options.speed ?? liveSpeedOf(scenario, demands)) : undefined;
+        const [aloneMs, largest] = [demands.map((demand) => demand.aloneMs), maxIndex(demands, ({ calls }) => calls)];
+        for (const one of series) {
+          await one.play(scenario, aloneMs, largest, speed);
+          onProgress?.(++done, trials);
+        }
       }
+      rows.push(...series.map((one) => one.rowAt(at)));
     }
-    rows.push(...series.map((one) => one.rowAt(at)));
-  }
-  return { workload: workload.name, source: workload.source, seeds, default: DEFAULT_POLICY, policies: rows };
+    const { name, source, caveats = [] } = workload;
+    return { workload: name, source, caveats, seeds, default: DEFAULT_POLICY, policies: rows };
+  };
 }
 
 /** One policy's trials at one point. */
@@ -125,19 +131,20 @@ class Series {
     readonly options: SimulationOptions & { details: boolean },
   ) {}
 
-  async play(scenario: Scenario, aloneMs: number[], largest: number): Promise<void> {
-    const [{ createPolicy }, { live, details }] = [this.contender, this.options];
+  /** With a speed, it is played live too. */
+  async play(scenario: Scenario, aloneMs: number[], largest: number, speed: number | undefined): Promise<void> {
+    const [{ createPolicy }, { details }] = [this.contender, this.options];
     const watched = details && !this.#tracks ? largest : undefined;
     const trial = new Trial(scenario, createPolicy ?? ((scriptOf) => clairvoyant(scenario, scriptOf)), watched);
     const outcome = trial.play();
     this.#simulated.push(measuresOf(outcome, scenario, aloneMs));
     this.#tracks ??= trial.tracks;
-    this.#speed = scenario.speed;
     if (details) this.#completions.push(completionsOf(outcome, scenario));
-    if (!live || !createPolicy) return;
-    this.options.onLive?.(max(outcome.endedAt) ?? 0);
+    if (!speed || !createPolicy) return;
+    this.#speed = speed;
+    this.options.onLive?.((max(outcome.endedAt) ?? 0) / speed);
     const { playLive } = await import('./live.ts');
-    this.#live.push(measuresOf(await playLive(scenario, createPolicy), scenario, aloneMs));
+    this.#live.push(measuresOf(await playLive(scenario, createPolicy, speed), scenario, aloneMs));
   }
 
   rowAt(at: Point): Row {
@@ -148,7 +155,7 @@ class Series {
       at,
       ...summaryOf(this.#simulated),
       ...(this.#live.length > 0 && { live: { ...summaryOf(this.#live), speed: this.#speed } }),
-      ...(this.options.details && { details: { quantilesMs, tracks: this.#tracks ?? [], speed: this.#speed } }),
+      ...(this.options.details && { details: { quantilesMs, tracks: this.#tracks ?? [] } }),
     };
   }
 }
@@ -170,7 +177,7 @@ function scenarioOf(workload: Workload, at: Point, given: number): Scenario {
   const { limits, provider, shape } = settingAt(at, workload);
   // The generator's streams for neighbouring seeds are alike.
   const seed = Number.parseInt(hash('sha1', String(given)).slice(0, 8), 16);
-  return { limits, provider, seed, speed: 1, runs: workload.draw(randomLcg(seed), shape) };
+  return { limits, provider, seed, runs: workload.draw(randomLcg(seed), shape) };
 }
 
 function liveSpeedOf({ runs, limits }: Scenario, demands: Demand[]): number {

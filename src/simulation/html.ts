@@ -38,11 +38,11 @@ export function pageOf(data: PageData): string {
 }
 
 /** In the tree's order, from the root's start. Past the first `most`, only those on the critical path are kept. */
-export function lanesOf(tracks: Track[], most: number, timeScale = 1): Lane[] {
+export function lanesOf(tracks: Track[], most: number): Lane[] {
   const [critical, byParent] = [criticalPathOf(tracks), group(tracks, ({ parentId }) => parentId)];
   const below = (id: string | null): Track[] =>
     (byParent.get(id) ?? []).flatMap((track) => [track, ...below(track.id)]);
-  const since = (at: number): number => Math.round((at - (tracks[0]?.from ?? 0)) * timeScale);
+  const since = (at: number): number => Math.round(at - (tracks[0]?.from ?? 0));
   return below(null)
     .filter(({ spans }, index) => index < most || spans.some((span) => critical.has(span)))
     .map(({ id, type, description, status, spans }) => ({

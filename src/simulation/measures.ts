@@ -51,15 +51,15 @@ export function emptyOutcome(): Outcome {
 }
 
 /** By run, on the workload's clock. */
-export function completionsOf({ endedAt }: Outcome, { runs, speed }: Scenario): number[] {
-  return runs.map(({ arrivalMs }, index) => (endedAt[index] ?? 0) * speed - arrivalMs);
+export function completionsOf({ endedAt }: Outcome, { runs }: Scenario): number[] {
+  return runs.map(({ arrivalMs }, index) => (endedAt[index] ?? 0) - arrivalMs);
 }
 
 export function measuresOf(outcome: Outcome, scenario: Scenario, aloneMs: number[]): Measures {
-  const { runs, speed, limits } = scenario;
+  const { runs, limits } = scenario;
   const completions = completionsOf(outcome, scenario);
   const paces = completions.map((ms, index) => (ms > 0 ? Math.min(1, (aloneMs[index] ?? 0) / ms) : 1));
-  const makespanMs = (max(outcome.endedAt) ?? 0) * speed - (runs[0]?.arrivalMs ?? 0);
+  const makespanMs = (max(outcome.endedAt) ?? 0) - (runs[0]?.arrivalMs ?? 0);
   completions.sort((a, b) => a - b);
   const quantile = (share: number): number => quantileSorted(completions, share) ?? 0;
   return {
@@ -68,8 +68,8 @@ export function measuresOf(outcome: Outcome, scenario: Scenario, aloneMs: number
     p95Ms: quantile(0.95),
     p99Ms: quantile(0.99),
     makespanMs,
-    queueMs: (outcome.queuedMs * speed) / outcome.agents,
-    utilisation: (outcome.workMs * speed) / (limits.maxConcurrent * makespanMs) || 0,
+    queueMs: outcome.queuedMs / outcome.agents,
+    utilisation: outcome.workMs / (limits.maxConcurrent * makespanMs) || 0,
     fairness: sum(paces) ** 2 / (paces.length * sum(paces, (pace) => pace ** 2)) || 1,
     refusals: outcome.refusals,
     rateLimited: outcome.rateLimited,

@@ -9,7 +9,7 @@ import { type WorkloadSpec, workloadSpec } from './spec.ts';
 type Path = PropertyKey[];
 type Problem = { path: Path; message: string };
 
-const NAME = /^[a-z\d][\w-]{0,63}$/i;
+const NAME = /^[a-z][\w-]{0,63}$/i;
 
 /** From YAML or JSON. An error names the file's line and field. */
 export function specFromText(text: string, file: string): WorkloadSpec {
@@ -77,7 +77,10 @@ function problemIn({ agents, roots, load, arrivalGapMs }: WorkloadSpec): Problem
       arrivalGapMs !== undefined && { path: ['load'], message: 'and arrivalGapMs both set the arrivals. Give one.' },
     ...unknownIn(roots, ['roots']),
     ...Object.entries(agents).flatMap(([name, { children, fanOut }]) => [
-      !NAME.test(name) && { path: ['agents', name], message: 'must be a name of letters, digits, - and _.' },
+      !NAME.test(name) && {
+        path: ['agents', name],
+        message: 'must be a name that starts with a letter, and holds only letters, digits, - and _.',
+      },
       ...unknownIn(children, ['agents', name, 'children']),
       !children &&
         meanOf(fanOut) > 0 && { path: ['agents', name, 'fanOut'], message: 'needs children, which names their type.' },

@@ -21,7 +21,6 @@ export interface World {
   traffic: Traffic;
   provider: ModelledProvider;
   price: Price;
-  speed: number;
   /** Whether siblings wait for a prefix of this size to be cached. */
   warms(prefixTokens: number): boolean;
 }
@@ -184,7 +183,7 @@ export class Player implements Caller {
   }
 
   #act({ toolMs, children }: Turn): void {
-    const { tell, partOf, speed } = this.#world;
+    const { tell, partOf } = this.#world;
     this.#next++;
     for (const script of children) {
       const awaitedAt = this.#next + (script.overlapTurns ?? 0);
@@ -192,7 +191,7 @@ export class Player implements Caller {
       tell({ type: 'delegate', agent: this.#key, job: partOf(script, this, awaitedAt) });
     }
     this.enter('tools');
-    this.#after(toolMs / speed, () => this.proceed());
+    this.#after(toolMs, () => this.proceed());
   }
 
   /** Its other children of that turn come first, as they would for a model. */

@@ -53,27 +53,25 @@ class Bucket {
 export class ModelledProvider {
   readonly ledger = { calls: 0, rateLimited: 0, costUsd: 0 };
   readonly #model: ProviderModel;
-  readonly #speed: number;
   readonly #buckets: Bucket[];
   /** By agent type. */
   readonly #prefixes = new Map<string, number>();
   #open = 0;
 
-  constructor(model: ProviderModel, speed: number) {
+  constructor(model: ProviderModel) {
     this.#model = model;
-    this.#speed = speed;
     const limits = [
       ['requests', model.requestsPerMinute],
       ['tokens', model.tokensPerMinute],
     ] as const;
     this.#buckets = limits
       .filter(([, limit]) => limit < Infinity)
-      .map(([name, limit]) => new Bucket(name, limit, (limit * speed) / MINUTE_MS));
+      .map(([name, limit]) => new Bucket(name, limit, limit / MINUTE_MS));
   }
 
   /** After a reply, `begun` and `closed` must follow. */
   request(client: Client, call: ScriptedCall, outputLimit: number | undefined, now: number): Response {
-    const [model, speed] = [this.#model, this.#speed];
+    const model = this.#model;
     const cacheReadTokens = this.#cachedOf(client, call, now);
     const uncached = call.inputTokens - cacheReadTokens;
     const retryAfterMs = this.#refusalOf(uncached, now);
@@ -82,7 +80,7 @@ export class ModelledProvider {
       return { type: 'refused', retryAfterMs };
     }
     if (client.faults++ < call.faults)
-      return { type: 'fault', passes: call.faults < Infinity, afterMs: model.firstTokenMs / speed };
+      return { type: 'fault', passes: call.faults < Infinity, afterMs: model.firstTokenMs };
 
     const outputTokens = Math.min(call.outputTokens, outputLimit ?? Infinity);
     const cacheWriteTokens = model.cacheMs > 0 ? uncached : 0;
@@ -96,7 +94,7 @@ export class ModelledProvider {
     client.faults = 0;
     client.cachedTokens = call.inputTokens;
     client.cachedAt = now;
-    return { type: 'reply', firstTokenMs: firstTokenMs / speed, totalMs: totalMs / speed, tokens, costUsd };
+    return { type: 'reply', firstTokenMs, totalMs, tokens, costUsd };
   }
 
   /** Only now can others read the prefix. Returns what its headers say. */
@@ -110,14 +108,14 @@ export class ModelledProvider {
   }
 
   #cachedOf({ script, cachedTokens, cachedAt }: Client, { inputTokens }: ScriptedCall, now: number): number {
-    const oldest = now - this.#model.cacheMs / this.#speed;
+    const oldest = now - this.#model.cacheMs;
     // An input that has shrunk is a new context.
     if (cachedAt > oldest && cachedTokens <= inputTokens) return cachedTokens;
     return (this.#prefixes.get(script.type) ?? -Infinity) > oldest ? Math.min(script.prefixTokens, inputTokens) : 0;
   }
 
   #refusalOf(uncached: number, now: number): number | undefined {
-    if (this.#open >= this.#model.capacity) return this.#model.retryAfterMs / this.#speed;
+    if (this.#open >= this.#model.capacity) return this.#model.retryAfterMs;
     let waitMs = 0;
     for (const bucket of this.#buckets)
       waitMs = Math.max(waitMs, bucket.waitMs(bucket.name === 'tokens' ? uncached : 1, now));

@@ -5,19 +5,29 @@ import type { Track } from '../journal/tracks.ts';
 import { demandOf } from './demand.ts';
 import type { AgentScript, Turn } from './scenario.ts';
 import { DEFAULT_SETTING } from './spec.ts';
+import { stintsOf } from './stints.ts';
 import type { Workload } from './workload.ts';
 
 /** Each call and each tool takes as long as it did. Only the waiting is worked out anew. */
 export function recordedWorkload(run: RecordedRun): Workload {
   const { limits, provider } = DEFAULT_SETTING;
-  const tracks = run.tracks();
-  const byParent = group(tracks, ({ parentId }) => parentId);
+  const { runId, agents } = run.result;
+  const tracks = stintsOf(run.tracks());
+  const byParent = group(tracks, ({ parentId, item }) => item?.cause ?? parentId);
   const root = tracks[0] ? scriptOf(tracks[0], byParent) : { type: 'main', prefixTokens: 0, turns: [] };
+  const price = priceOf(agents[0]?.model ?? '', run.given.models);
+  const unfinished = agents.filter(({ status }) => status !== 'completed').length;
   return {
-    name: `run ${run.result.runId.slice(0, 8)}`,
+    name: `run ${runId.slice(0, 8)}`,
     source: 'recorded',
-    limits: { ...limits, maxConcurrent: run.maxConcurrent ?? limits.maxConcurrent },
-    provider: { ...provider, price: priceOf(run.result.agents[0]?.model ?? '') ?? provider.price },
+    caveats: [
+      ...(unfinished > 0
+        ? [`${unfinished} of its ${agents.length} agents did not complete. Only the work that was done is played.`]
+        : []),
+      ...(price ? [] : ['Its price is unknown, so the cost is at the default prices.']),
+    ],
+    limits: { ...limits, maxConcurrent: run.given.maxConcurrent ?? limits.maxConcurrent },
+    provider: { ...provider, price: price ?? provider.price },
     takes: [],
     isStream: false,
     expectedCalls: () => demandOf(root, provider).calls,
@@ -25,7 +35,7 @@ export function recordedWorkload(run: RecordedRun): Workload {
   };
 }
 
-function scriptOf({ id, type, spans }: Track, byParent: Map<string | null, Track[]>): AgentScript {
+function scriptOf({ id, type, spans, item }: Track, byParent: Map<string | null, Track[]>): AgentScript {
   // The first turn holds what came before any call.
   const turns: Turn[] = [{ call: undefined, toolMs: 0, children: [] }];
   const calls = spans.filter(({ kind }) => kind === 'model');
@@ -36,10 +46,14 @@ function scriptOf({ id, type, spans }: Track, byParent: Map<string | null, Track
     turns.push({ call, toolMs: 0, children: [] });
   }
   const [starts, ends] = [calls.map(({ from }) => from), calls.map(({ to }) => to)];
-  for (const child of byParent.get(id) ?? []) {
+  const below = byParent.get(id) ?? [];
+  // Its follow-ups start when it has ended, so they are played as the children of one more turn.
+  const followUps = below.filter((child) => child.item?.cause).map((child) => scriptOf(child, byParent));
+  if (followUps.length > 0) turns.push({ call: undefined, toolMs: 0, children: followUps });
+  for (const child of below.filter((each) => !each.item?.cause)) {
     const turn = bisectRight(ends, child.from);
     const overlapTurns = Math.max(0, bisectLeft(starts, child.to) - turn);
     turns[turn]?.children.push({ ...scriptOf(child, byParent), overlapTurns });
   }
-  return { type, prefixTokens: 0, turns };
+  return { type, prefixTokens: 0, turns, item: item && (item.cause ? 'follow-up' : 'given') };
 }

@@ -46,6 +46,7 @@ export function runPage(run: RecordedRun): string {
       `${figures.join(', ')}.`,
       ...(simulated ? ['Simulated: no model was called.'] : []),
     ],
+    curves: [],
     sweeps: [],
     timelines: [
       {

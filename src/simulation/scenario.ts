@@ -25,6 +25,8 @@ export interface AgentScript {
   turns: Turn[];
   /** In the background: how many more turns its parent takes without waiting for it. */
   overlapTurns?: number;
+  /** An item of a map, to which the limits on delegation do not apply. */
+  item?: 'given' | 'follow-up';
 }
 
 export interface RunScript {
@@ -64,8 +66,6 @@ export interface Scenario {
   provider: ProviderModel;
   runs: RunScript[];
   seed: number;
-  /** Every time in it is divided by this when it is played. */
-  speed: number;
 }
 
 export const NO_CHILDREN: AgentScript[] = [];

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Clock } from '../../machines/calls/clock.ts';
 import type { Allowance } from '../../machines/calls/rate-control.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { estimateTokens, NO_TOKENS, promptTokens, type Tokens } from '../../machines/usage.ts';
@@ -27,7 +27,7 @@ const REFUSED = /^Error: No subagent was started/;
 
 export class ScriptedServer {
   readonly provider: ModelledProvider;
-  readonly #speed: number;
+  readonly #clock: Clock;
   readonly #nameOf: (type: string) => string;
   readonly #roles: Role[] = [];
   readonly #server: Server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
@@ -36,9 +36,9 @@ export class ScriptedServer {
       .catch(() => response.destroy());
   });
 
-  constructor({ provider, speed }: Scenario, nameOf: (type: string) => string) {
-    this.provider = new ModelledProvider(provider, speed);
-    this.#speed = speed;
+  constructor({ provider }: Scenario, clock: Clock, nameOf: (type: string) => string) {
+    this.provider = new ModelledProvider(provider);
+    this.#clock = clock;
     this.#nameOf = nameOf;
   }
 
@@ -62,16 +62,16 @@ export class ScriptedServer {
     const body: Body = JSON.parse(raw);
     const role = this.#roleOf(body);
     const turn = role.turns[role.next];
-    const startedAt = performance.now();
+    const startedAt = this.#clock.now();
     const reply = turn?.call && this.provider.request(role.client, turn.call, body.max_tokens, startedAt);
     if (reply?.type === 'refused') return void response.writeHead(429, { 'retry-after-ms': reply.retryAfterMs }).end();
     if (reply?.type === 'fault')
-      return sleep(reply.afterMs).then(() => void response.writeHead(reply.passes ? 503 : 400).end());
+      return sleepOn(this.#clock, reply.afterMs).then(() => void response.writeHead(reply.passes ? 503 : 400).end());
     if (reply) {
       response.once('close', () => this.provider.closed());
-      await sleep(reply.firstTokenMs);
-      response.writeHead(200, headersOf(this.provider.begun(role.client, performance.now()))).write(': begun\n\n');
-      await sleep(Math.max(0, startedAt + reply.totalMs - performance.now()));
+      await sleepOn(this.#clock, reply.firstTokenMs);
+      response.writeHead(200, headersOf(this.provider.begun(role.client, this.#clock.now()))).write(': begun\n\n');
+      await sleepOn(this.#clock, Math.max(0, startedAt + reply.totalMs - this.#clock.now()));
     }
     const isCut = (reply?.tokens.outputTokens ?? 0) < (turn?.call?.outputTokens ?? 0);
     const calls = turn && !isCut && body.tool_choice !== 'none' ? this.#callsOf(turn, role) : [];
@@ -98,14 +98,17 @@ export class ScriptedServer {
       'Agent',
       { prompt: this.taskFor(child), subagent_type: this.#nameOf(child.type) },
     ]);
-    if (toolMs > 0 || (calls.length === 0 && next < turns.length - 1))
-      calls.push(['Work', { ms: toolMs / this.#speed, turn: next }]);
+    if (toolMs > 0 || (calls.length === 0 && next < turns.length - 1)) calls.push(['Work', { ms: toolMs, turn: next }]);
     return calls.map(([name, input], index) => ({
       index,
       id: `call_${next}_${index}`,
       function: { name, arguments: JSON.stringify(input) },
     }));
   }
+}
+
+export function sleepOn(clock: Clock, ms: number): Promise<void> {
+  return new Promise((resolve) => clock.after(ms, resolve));
 }
 
 function headersOf(allowances: Allowance[]): Record<string, string | number> {

@@ -1,46 +1,55 @@
+import { groups } from 'd3-array';
 import { formatDuration } from '../display.ts';
-import { type Row, runExperiment, type Simulation, type SimulationOptions } from './experiment.ts';
+import { prepareExperiment, type Row, type Simulation, type SimulationOptions } from './experiment.ts';
 import { lanesOf, omissionOf, pageOf } from './html.ts';
 import { loadWorkload } from './load-workload.ts';
 import type { SweepChart, Timeline } from './page/data.ts';
-import { dashed, type Knob } from './sweep.ts';
+import { axesOf, dashed, type Knob, type Point, type Sweep } from './sweep.ts';
 import { notesOn, tableOf } from './tables.ts';
 import type { Workload } from './workload.ts';
 
 const MAX_LANES = 300;
+const MAX_DRAWN_ROWS = 45;
+const USUAL_SEEDS = 5;
+const FACTORS = [0.25, 0.5, 1, 2, 4];
 const LOADS = [0.3, 0.5, 0.7, 0.8, 0.9];
 
 /** Runs the simulation, and draws it. Unless some knob is swept, it also sweeps the load, or else the concurrency. */
 export async function simulationPage(options: SimulationOptions): Promise<{ simulation: Simulation; html: string }> {
   const workload = loadWorkload(options);
-  const detailed = await runExperiment(workload, options, true);
-  const first = detailed.policies.filter(({ at }) => at === detailed.policies[0]?.at);
-  const place = Object.entries(first[0]?.at ?? {})
-    .map(([knob, value]) => `, at ${dashed(knob)} ${value}`)
-    .join('');
-  const isSwept = first.length < detailed.policies.length;
-  const sweep = { ...options.sweep, ...usualSweepOf(workload) };
-  const swept = isSwept
-    ? detailed
-    : await runExperiment(workload, { ...options, live: false, seeds: detailed.seeds.length, sweep }, false);
+  const play = await prepareExperiment(workload, options, true);
+  const isSwept = axesOf(options.sweep ?? {}, workload).some(([, values]) => values.length > 1);
+  const playUsual = isSwept ? undefined : await prepareExperiment(workload, usualSweepOf(workload, options), false);
+  const detailed = await play();
+  const drawn = detailed.policies.slice(0, MAX_DRAWN_ROWS);
   const html = pageOf({
     title: `Scheduling policies on ${detailed.workload}`,
     notes: notesOn(detailed),
     table: tableOf(detailed, () => true),
-    curves: {
-      caption: `The share of runs that complete within a given time of their arrival${place}.`,
-      series: first.map(({ name, details }) => ({ name, quantilesMs: details?.quantilesMs ?? [] })),
-    },
-    sweeps: chartsOf(swept.policies),
-    timelines: first.map((row) => timelineOf(row, place)),
+    curves: groups(drawn, ({ at }) => at).map(([at, rows]) => ({
+      place: placeOf(at),
+      series: rows.map(({ name, details }) => ({ name, quantilesMs: details?.quantilesMs ?? [] })),
+    })),
+    sweeps: chartsOf(((await playUsual?.()) ?? detailed).policies),
+    timelines: drawn.map(timelineOf),
   });
   return { simulation: { ...detailed, policies: detailed.policies.map(({ details: _, ...row }) => row) }, html };
 }
 
-function usualSweepOf({ isStream, limits }: Workload): Partial<Record<Knob, number[]>> {
-  return isStream
+function usualSweepOf(workload: Workload, options: SimulationOptions): SimulationOptions {
+  const given = Object.fromEntries(axesOf(options.sweep ?? {}, workload));
+  const [slots = workload.limits.maxConcurrent] = given.maxConcurrent ?? [];
+  const usual: Sweep = workload.isStream
     ? { load: LOADS }
-    : { maxConcurrent: [0.25, 0.5, 1, 2, 4].map((factor) => Math.ceil(factor * limits.maxConcurrent)) };
+    : { maxConcurrent: FACTORS.map((each) => Math.ceil(each * slots)) };
+  const seeds = Math.min(options.seeds ?? USUAL_SEEDS, USUAL_SEEDS);
+  return { ...options, live: false, speed: undefined, seeds, sweep: { ...given, ...usual } };
+}
+
+function placeOf(at: Point): string {
+  return Object.entries(at)
+    .map(([knob, value]) => `${dashed(knob)} ${value}`)
+    .join(', ');
 }
 
 /** One for each knob that varies, with the others at their first values. */
@@ -51,6 +60,7 @@ function chartsOf(rows: Row[]): SweepChart[] {
     .filter((knob) => rows.some(({ at }) => at[knob] !== origin[knob]))
     .map((knob) => ({
       knob: dashed(knob),
+      place: placeOf(Object.fromEntries(Object.entries(origin).filter(([other]) => other !== knob))),
       points: rows
         .filter(({ at }) => knobs.every((other) => other === knob || at[other] === origin[other]))
         .map(({ name, at, meanMs, intervals }) => {
@@ -60,13 +70,13 @@ function chartsOf(rows: Row[]): SweepChart[] {
     }));
 }
 
-function timelineOf({ name, details }: Row, place: string): Timeline {
-  const { tracks = [], speed = 1 } = details ?? {};
-  const lanes = lanesOf(tracks, MAX_LANES, speed);
+function timelineOf({ name, at, details }: Row): Timeline {
+  const tracks = details?.tracks ?? [];
+  const lanes = lanesOf(tracks, MAX_LANES);
   const took = formatDuration(lanes[0]?.spans.at(-1)?.to ?? 0);
   return {
-    name,
-    caption: `The first seed's largest run${place}, which took ${took}.${omissionOf(lanes, tracks)}`,
+    name: [name, placeOf(at)].filter(Boolean).join(', at '),
+    caption: `The first seed's largest run, which took ${took}.${omissionOf(lanes, tracks)}`,
     lanes,
   };
 }

@@ -26,9 +26,10 @@ export function axesOf(sweep: Sweep, workload: Workload): [Knob, number[]][] {
       const [issue] = z.safeParse(KNOBS[knob], value).error?.issues ?? [];
       if (issue) throw misuse(`${given} ${issue.message}.`);
     }
-    return [knob, [...new Set(values)]];
+    return [knob, values];
   });
-  return [...new Map(axes)];
+  const valuesOf = (wanted: Knob): number[] => axes.flatMap(([knob, values]) => (knob === wanted ? values : []));
+  return [...new Set(axes.map(([knob]) => knob))].map((knob) => [knob, [...new Set(valuesOf(knob))]]);
 }
 
 /** Every combination. The last axis changes fastest. */

@@ -35,8 +35,10 @@ export function tableOf({ policies }: Simulation, withIntervals: (measure: keyof
   const knobs = Object.keys(policies[0]?.at ?? {});
   const columns = COLUMNS.filter(([name, , , isOptional]) => !isOptional || lines.some((line) => line[name] > 0));
   const cellOf = (line: Summary, [name, , format]: (typeof COLUMNS)[number]): string => {
-    const high = withIntervals(name) ? line.intervals?.[name][1] : undefined;
-    const margin = high === undefined || line[name] === 0 ? '' : ` ±${Math.round(100 * (high / line[name] - 1))}%`;
+    const [low, high] = (withIntervals(name) && line.intervals?.[name]) || [];
+    // One end may have been clipped to what the measure can be.
+    const half = low === undefined || high === undefined ? undefined : Math.max(line[name] - low, high - line[name]);
+    const margin = half === undefined || line[name] === 0 ? '' : ` ±${Math.round((100 * half) / line[name])}%`;
     return format(line[name]) + margin;
   };
   return {
@@ -51,7 +53,7 @@ export function tableOf({ policies }: Simulation, withIntervals: (measure: keyof
 }
 
 /** What a reader has to know about the figures. */
-export function notesOn({ workload, source, seeds, policies, default: usual }: Simulation): string[] {
+export function notesOn({ workload, source, caveats, seeds, policies, default: usual }: Simulation): string[] {
   const sources = {
     synthetic: 'a synthetic workload',
     traces: 'traced conversations, with synthetic arrivals',
@@ -60,6 +62,7 @@ export function notesOn({ workload, source, seeds, policies, default: usual }: S
   const speed = policies.find(({ live }) => live)?.live?.speed;
   return [
     `Simulated: ${workload} is ${sources[source]}. No model was called.`,
+    ...caveats,
     seeds.length > 1
       ? `Means of ${plural(seeds.length, 'seed')} from ${seeds[0]}; ± is the 95% confidence interval.`
       : `Seed ${seeds[0]}. Confidence intervals need two seeds or more.`,

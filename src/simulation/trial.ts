@@ -35,7 +35,7 @@ export class Trial {
     createPolicy: (scriptOf: (key: string) => AgentScript | undefined) => Policy,
     watchedRun = -1,
   ) {
-    const { limits, provider, seed, speed } = scenario;
+    const { limits, provider, seed } = scenario;
     const ranker = new Ranker(
       createPolicy((key) => this.#players.get(key)?.part.script),
       (fault) => {
@@ -51,11 +51,18 @@ export class Trial {
     this.#clock = new VirtualClock(randomLcg(seed));
     this.#world = {
       tell: drive(new Supervisor<Part>(limits.maxConcurrent, ranker), this.#clock, (effect) => this.#perform(effect)),
-      partOf: (script, parent, awaitedAt) => ({ type: script.type, model: 'model', budget, script, parent, awaitedAt }),
+      partOf: (script, parent, awaitedAt) => ({
+        type: script.type,
+        item: script.item,
+        model: 'model',
+        budget,
+        script,
+        parent,
+        awaitedAt,
+      }),
       traffic: new Traffic(this.#clock),
-      provider: new ModelledProvider(provider, speed),
+      provider: new ModelledProvider(provider),
       price: provider.price,
-      speed,
       warms: (prefixTokens) => hasDiscount && prefixTokens >= LEAST_PREFIX_TOKENS,
     };
   }
@@ -69,18 +76,17 @@ export class Trial {
 
   /** One arrival at a time, which keeps the clock's heap small. */
   #expect(index: number): void {
-    const { runs, speed } = this.#scenario;
+    const { runs } = this.#scenario;
     const run = runs[index];
     if (!run) return;
-    this.#clock.after(run.arrivalMs / speed - this.#clock.now(), () => {
+    this.#clock.after(run.arrivalMs - this.#clock.now(), () => {
       this.#begin(run, index);
       this.#expect(index + 1);
     });
   }
 
   #begin({ root, priority }: RunScript, index: number): void {
-    const { limits, speed } = this.#scenario;
-    const budget = { ...limits, timeoutMs: limits.timeoutMs / speed };
+    const { limits: budget } = this.#scenario;
     const job = this.#world.partOf(root, undefined, 0);
     this.#world.tell({ type: 'run', runId: String(index), budget, priority, job });
   }

@@ -17,6 +17,7 @@ export interface Shape {
 export interface Workload {
   name: string;
   source: 'synthetic' | 'traces' | 'recorded';
+  caveats?: string[];
   limits: Limits;
   provider: ProviderModel;
   /** What it lets a sweep change. */

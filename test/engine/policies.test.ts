@@ -50,6 +50,7 @@ test.each([
   [{ rankRun: (run) => run }, /failed in rankRun: it gave a value of type object/],
   [{ rankRun: ({ typo }) => typo + 1 }, /it gave NaN/],
   [{ rankRun: () => Promise.reject(new Error('late')) }, /it is async/],
+  [{ rankAgent: (agent) => Object.freeze(agent).order }, /read only property/],
   [{ rankRun: () => 0, onEnded: () => null.field }, /failed in onEnded/],
 ])('a faulty policy is named once, and loses no run: %#', async (methods, message) => {
   const { result, events } = await play(threeChildren, { policy: { name: 'mine', ...methods }, maxConcurrent: 1 });

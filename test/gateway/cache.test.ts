@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WarmUp } from '../../machines/calls/warm-up.ts';
-import { REAL_CLOCK } from '../../src/gateway/attempts.ts';
+import { realClock } from '../../src/gateway/clock.ts';
 import { troupe } from '../support/command.ts';
 import { outside } from '../support/outside.ts';
 import { fan, MODELS, meeting, play, stage } from '../support/scenario.ts';
@@ -47,7 +47,7 @@ test.each([
 test('siblings wait no longer when the first one fails, and ten seconds at most', async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const [warmUp, released] = [new WarmUp(REAL_CLOCK), []];
+  const [warmUp, released] = [new WarmUp(realClock()), []];
   for (const key of ['fails', 'hangs']) {
     expect([warmUp.holds(key, expect.unreachable), warmUp.holds(key, () => released.push(key))]).toEqual([false, true]);
   }

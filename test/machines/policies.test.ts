@@ -21,7 +21,7 @@ function desk(policy) {
     return item;
   };
   const take = (now = 0) => queue.take(queue.peek(), now);
-  return { queue, runOf, agentOf, wait, take, next: (now) => take(now).standing.run.view.id };
+  return { queue, runOf, agentOf, wait, take, next: (now) => take(now).standing.run.figures.id };
 }
 
 test('the queue gives what a full sort would, while figures change and entries leave', () => {
@@ -33,8 +33,8 @@ test('the queue gives what a full sort would, while figures change and entries l
       rankAgent: ({ order }) => [order % 3],
     });
     const runs = Array.from({ length: 1 + upTo(6) }, (_, id) => runOf(String(id)));
-    const keyOf = ({ standing: { view }, since }) =>
-      (view.run.inputTokens % 5) * 1e9 + (view.order % 3) * 1e8 + since * 1e4 + view.order;
+    const keyOf = ({ standing: { figures, run }, since }) =>
+      (run.figures.inputTokens % 5) * 1e9 + (figures.order % 3) * 1e8 + since * 1e4 + figures.order;
     let waiting = [];
     for (let step = 0; step < 300; step++) {
       if (chance(0.5)) waiting.push(wait(agentOf(pick(runs)), upTo(3)));
@@ -69,7 +69,7 @@ test('under fair-share a newcomer cannot claim what it did not use', () => {
   const serve = () => {
     const { standing } = take();
     standing.served(1, 100, 0, 1);
-    return standing.run.view.id;
+    return standing.run.figures.id;
   };
   const old = runOf('old');
   for (let count = 0; count < 20; count++) wait(agentOf(old));

@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { formatDuration } from '../../display.ts';
-import type { PageData, SweepChart } from './data.ts';
-import { element, section, unitFor, WIDTH } from './elements.ts';
+import type { Curves, PageData, SweepChart } from './data.ts';
+import { element, section, switchable, unitFor, WIDTH } from './elements.ts';
 
 const FRAME = {
   width: WIDTH,
@@ -24,12 +24,26 @@ export function resultsTable({ head, rows, labels }: NonNullable<PageData['table
   return element('div', { className: 'wide' }, element('table', {}, element('thead', {}, row('th', head)), body));
 }
 
-export function completionCurves({ caption, series }: NonNullable<PageData['curves']>): HTMLElement {
+export function completionCurves(all: Curves[]): HTMLElement {
+  const views = switchable(
+    'At ',
+    all,
+    ({ place }) => place,
+    (curves) => [curvesChart(curves)],
+  );
+  return section(
+    'Completion curves',
+    'The share of runs that complete within a given time of their arrival.',
+    ...views,
+  );
+}
+
+function curvesChart({ series }: Curves): Element {
   const points = series.flatMap(({ name, quantilesMs }) =>
     quantilesMs.map((ms, step) => ({ name, ms: Math.max(1, ms), share: step / (quantilesMs.length - 1) })),
   );
   const unit = unitFor(Math.max(...points.map(({ ms }) => ms)));
-  const chart = Plot.plot({
+  return Plot.plot({
     ...FRAME,
     x: { type: 'log', label: `Completion time, in ${unit.name}`, tickFormat: '~g' },
     y: { label: 'Runs completed, in %', percent: true },
@@ -44,10 +58,9 @@ export function completionCurves({ caption, series }: NonNullable<PageData['curv
       }),
     ],
   });
-  return section('Completion curves', caption, chart);
 }
 
-export function latencyChart({ knob, points }: SweepChart): HTMLElement {
+export function latencyChart({ knob, place, points }: SweepChart): HTMLElement {
   const unit = unitFor(Math.max(...points.map(({ meanMs }) => meanMs)));
   const sorted = points.toSorted((a, b) => a.value - b.value);
   const chart = Plot.plot({
@@ -69,7 +82,7 @@ export function latencyChart({ knob, points }: SweepChart): HTMLElement {
   });
   return section(
     `Latency against ${knob}`,
-    'The bands are 95% confidence intervals, where there are several seeds.',
+    `${place && `At ${place}. `}The bands are 95% confidence intervals, where there are several seeds.`,
     chart,
   );
 }

@@ -4,14 +4,22 @@ export interface PageData {
   title: string;
   notes: string[];
   table?: { head: string[]; rows: string[][]; labels: number };
-  /** Completion times at even steps from the fastest run to the slowest. */
-  curves?: { caption: string; series: { name: string; quantilesMs: number[] }[] };
+  curves: Curves[];
   sweeps: SweepChart[];
   timelines: Timeline[];
 }
 
+export interface Curves {
+  /** The point of the sweep, in words. */
+  place: string;
+  /** Completion times at even steps from the fastest run to the slowest. */
+  series: { name: string; quantilesMs: number[] }[];
+}
+
 export interface SweepChart {
   knob: string;
+  /** Where the other knobs are held. */
+  place: string;
   points: { name: string; value: number; meanMs: number; lowMs: number; highMs: number }[];
 }
 

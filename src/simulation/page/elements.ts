@@ -20,3 +20,22 @@ export function unitFor(longestMs: number): { name: string; ms: number } {
   if (longestMs > 5 * 3_600_000) return { name: 'hours', ms: 3_600_000 };
   return longestMs > 300_000 ? { name: 'minutes', ms: 60_000 } : { name: 'seconds', ms: 1000 };
 }
+
+export function pickerOf(options: string[], onPick: (index: number) => void): HTMLSelectElement {
+  const select = element('select', {}, ...options.map((option) => element('option', {}, option)));
+  select.addEventListener('change', () => onPick(select.selectedIndex));
+  return select;
+}
+
+/** One choice's view at a time, under a picker if there are several. */
+export function switchable<Choice>(
+  label: string,
+  choices: Choice[],
+  nameOf: (choice: Choice) => string,
+  viewOf: (choice: Choice) => Element[],
+): Element[] {
+  const view = element('div', {});
+  const show = (index: number): void => view.replaceChildren(...viewOf(choices[index] as Choice));
+  show(0);
+  return choices.length > 1 ? [element('label', {}, label, pickerOf(choices.map(nameOf), show)), view] : [view];
+}

@@ -13,7 +13,7 @@ document.body.append(
   element('h1', {}, title),
   ...notes.map((note) => element('p', {}, note)),
   table ? resultsTable(table) : '',
-  curves ? completionCurves(curves) : '',
+  curves.length > 0 ? completionCurves(curves) : '',
   ...sweeps.map(latencyChart),
   timelineSection(timelines),
 );

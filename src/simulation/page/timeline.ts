@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { formatDuration } from '../../display.ts';
 import type { Lane, Timeline } from './data.ts';
-import { element, section, unitFor, WIDTH } from './elements.ts';
+import { element, pickerOf, section, switchable, unitFor, WIDTH } from './elements.ts';
 
 type Bar = Lane['spans'][number] & { row: number; lane: Lane };
 
@@ -16,15 +16,11 @@ const KINDS = {
 const CRITICAL = ['critical path', '#e11d48'] as const;
 
 export function timelineSection(timelines: Timeline[]): HTMLElement {
-  const view = element('div', {});
-  const show = (index: number): void => view.replaceChildren(...viewOf(timelines[index] as Timeline));
-  const picker = pickerOf(
-    timelines.map(({ name }) => name),
-    show,
+  return section(
+    'Timeline',
+    'One lane for each agent, under its parent.',
+    ...switchable('Policy ', timelines, ({ name }) => name, viewOf),
   );
-  show(0);
-  const choice = timelines.length > 1 ? [element('label', {}, 'Policy ', picker)] : [];
-  return section('Timeline', 'One lane for each agent, under its parent.', ...choice, view);
 }
 
 function viewOf({ caption, lanes }: Timeline): Element[] {
@@ -43,12 +39,6 @@ function viewOf({ caption, lanes }: Timeline): Element[] {
   open(0);
   const reader = lanes[0]?.transcript ? [element('label', {}, 'Transcript of ', picker), transcript] : [];
   return [element('p', {}, caption), ...chartOf(lanes, open), ...reader];
-}
-
-function pickerOf(options: string[], onPick: (index: number) => void): HTMLSelectElement {
-  const select = element('select', {}, ...options.map((option) => element('option', {}, option)));
-  select.addEventListener('change', () => onPick(select.selectedIndex));
-  return select;
 }
 
 /** The axis stays put while the lanes scroll. */
