@@ -15,7 +15,7 @@ const FILES = {
   'program.mjs': `import { createEngine } from '${LIBRARY}'; await (await createEngine({ model: 'sim' })).run('Review src/').result;`,
 };
 /** One phrase from each of the terminal, the two servers, the review and the simulator. */
-const OTHER_CODE = /useInput|StdioServerTransport|AgentSideConnection|sarif-2\.1\.0|The simulation stalled/;
+const OTHER_CODE = /useInput|StdioServerTransport|subagent_update|sarif-2\.1\.0|The simulation stalled/;
 
 test.each([
   ['troupe run', [TROUPE, 'run', 'Review src/', '--model', 'sim']],

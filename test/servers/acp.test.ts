@@ -149,12 +149,12 @@ test('a reply that broke off is marked as void', async () => {
   expect(seen('notice')[0].title).toContain('Trying again');
 });
 
-test('no key reaches the editor, not even part of one where a result is cut', async () => {
+test('no key reaches the editor, not even part of one where a title or a result is cut', async () => {
   const files = { 'k.txt': KEY, 'long.txt': `${'x'.repeat(484)}${KEY}${'y'.repeat(1000)}` };
   const reply = {
     text: [KEY.slice(0, 9), KEY.slice(9)],
     gapMs: 80,
-    calls: [read('k.txt'), read('long.txt'), bash(`echo ${KEY}`)],
+    calls: [read('k.txt'), read('long.txt'), bash(`echo ${'z'.repeat(97)} ${KEY}`)],
   };
   const { say, lines } = await acpSession(script({ root: [reply] }), { files });
   await say('root');

@@ -34,14 +34,18 @@ test('no argument sets a mode, a rule, a model, a folder or a count', async () =
   expect(server.requests).toEqual([]);
 });
 
-test('an agent that a rule denies or asks about cannot be picked in any way', async () => {
+test('an agent that a rule denies or asks about, or that has a looser mode, cannot be picked in any way', async () => {
   const agent = { description: 'd', prompt: 'p' };
   const { call, server } = await mcpClient(() => 'x', {
     cwd: repositoryWith({ 'a.js': 'a();' }),
-    flags: [...agentsFlag({ deployer: agent, payer: agent }), '--disallowed-tools', 'Agent(deployer)'],
+    flags: [
+      ...agentsFlag({ deployer: agent, payer: agent, editor: { ...agent, permissionMode: 'acceptEdits' } }),
+      '--disallowed-tools',
+      'Agent(deployer)',
+    ],
     settings: { permissions: { ask: ['Agent(payer)'] } },
   });
-  for (const name of ['deployer', 'payer']) {
+  for (const name of ['deployer', 'payer', 'editor']) {
     const routes = [
       ['run', { prompt: 'go', agent: name.toUpperCase() }],
       ['run', { prompt: ` @${name} go` }],
@@ -49,9 +53,9 @@ test('an agent that a rule denies or asks about cannot be picked in any way', as
       ['map', { prompt: '{item}', items: ['a'], agent: `plugin:${name}` }],
       ['review', { paths: ['.'], reviewers: [name] }],
     ];
-    for (const [tool, input] of routes) expect(await call(tool, input)).toMatchObject(refused('does not offer'));
+    for (const [tool, input] of routes) expect(await call(tool, input)).toMatchObject(refused('do not offer'));
   }
-  expect((await call('agents')).text).not.toMatch(/deployer|payer/);
+  expect((await call('agents')).text).not.toMatch(/deployer|payer|editor/);
   expect(server.requests).toEqual([]);
   expect((await call('run', { prompt: '@Explore go' })).data.agents[0].type).toBe('Explore');
 });
@@ -62,8 +66,8 @@ test('a server with an agent of its own offers no other', async () => {
     flags: ['--agent', 'Explore'],
   });
   expect(await call('review', { paths: ['.'] })).toMatchObject(refused('offers no review'));
-  expect(await call('run', { prompt: 'go', agent: 'general-purpose' })).toMatchObject(refused('does not offer'));
-  expect(await call('run', { prompt: '@general-purpose go' })).toMatchObject(refused('does not offer'));
+  expect(await call('run', { prompt: 'go', agent: 'general-purpose' })).toMatchObject(refused('do not offer'));
+  expect(await call('run', { prompt: '@general-purpose go' })).toMatchObject(refused('do not offer'));
   expect((await call('map', { prompt: '{item}', items: ['a'] })).data.agents[1].type).toBe('Explore');
 });
 

@@ -40,7 +40,7 @@ export function describeCall({ tool, input }: Use, cwd: string): Omit<ToolCall, 
   const path = field === 'file_path' ? about : kind === 'search' && input.path;
   const line = Number.isSafeInteger(input.offset) && tool === 'Read' ? Math.max(Number(input.offset), 1) : undefined;
   return {
-    title: title.length > TITLE_CHARACTERS ? `${title.slice(0, TITLE_CHARACTERS - 1).toWellFormed()}…` : title,
+    title: shortened(title),
     name: tool,
     kind,
     locations: typeof path === 'string' ? [{ path: resolve(cwd, path), line }] : [],
@@ -76,6 +76,15 @@ export function asVerbatim(text: string): ToolCallContent {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return asContent(`${fence}\n${text}\n${fence}`);
+}
+
+/** It is cut between words, since part of a key could no longer be recognised and hidden. */
+function shortened(title: string): string {
+  if (title.length <= TITLE_CHARACTERS) return title;
+  return `${title
+    .slice(0, TITLE_CHARACTERS)
+    .replace(/[\w.+=-]+$/, '')
+    .toWellFormed()}…`;
 }
 
 /** Null for a new file. Undefined for one that is large, or that an agent could not read without asking. */

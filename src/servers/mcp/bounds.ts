@@ -1,5 +1,14 @@
 import { realpathSync } from 'node:fs';
-import { type AgentStore, type AgentSummary, locate, openAgents, type Settings, TroupeError } from '../../index.ts';
+import {
+  type AgentStore,
+  type AgentSummary,
+  locate,
+  openAgents,
+  type PermissionMode,
+  type Settings,
+  stricterMode,
+  TroupeError,
+} from '../../index.ts';
 import { BUILT_IN_REVIEWERS, type ReviewPlan } from '../../review/index.ts';
 import type { ServerOptions } from '../channel.ts';
 
@@ -21,13 +30,18 @@ export class Bounds {
   /** The server's own agent, if it has one: any other would escape that one's tools and mode. */
   get agents(): AgentSummary[] {
     const { agent } = this.#settings;
-    return agent === undefined ? this.#store.offered() : [this.#store.show(agent)];
+    if (agent !== undefined) return [this.#store.show(agent)];
+    return this.#store
+      .offered()
+      .filter(({ permissionMode }) => !this.#isLooser(permissionMode as PermissionMode | null));
   }
 
   checkAgent(wanted: string): void {
     const { name } = this.#store.show(wanted);
     if (!this.agents.some((agent) => agent.name === name))
-      throw refusal(`This server does not offer the agent "${name}". The tool "agents" lists those that it does.`);
+      throw refusal(
+        `This server's flags and rules do not offer the agent "${name}". The tool "agents" lists those that they do.`,
+      );
   }
 
   /** A task that starts with `@name` or `/name` picks an agent too. */
@@ -63,6 +77,12 @@ export class Bounds {
     // Models are not offered the built-in ones, though those can only read.
     for (const { name } of reviewers) if (!BUILT_IN_REVIEWERS.includes(name)) this.checkAgent(name);
     return this.checkItems(shards.length * reviewers.length);
+  }
+
+  /** A trusted definition's own mode would win, though never over `plan`, and never to ask under `dontAsk`. */
+  #isLooser(own: PermissionMode | null): boolean {
+    const { permissionMode: mode = 'default' } = this.#settings;
+    return own !== null && own !== 'default' && mode !== 'plan' && stricterMode(own, mode) !== own;
   }
 }
 
