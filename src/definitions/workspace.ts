@@ -1,6 +1,7 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { withinProject } from '../../actors/paths.ts';
+import { isControlPath } from '../../machines/sensitive-paths.ts';
 import { clip, didYouMean, messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { isPolicyFile, type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
@@ -63,6 +64,8 @@ export class Workspace {
       ...(options.agentFiles ?? []),
       ...(options.mcpConfig ?? []),
       ...pluginDirs,
+      ...linkedControlPaths(site.cwd),
+      ...[...settingsFiles, ...this.agents].flatMap(({ path }) => linkTargetOf(path)),
       ...[this.settings.policy].filter(isPolicyFile),
     ];
     this.controlPaths = [site.troupeHome, ...given.map((path) => resolve(site.cwd, path))]
@@ -125,4 +128,16 @@ function serversIn(path: string): Settings {
   } catch (error) {
     throw new TroupeError('INVALID_OPTION', `mcpConfig ${path}: ${messageOf(error)}`, 'mcpConfig');
   }
+}
+
+/** A write is judged by where it really goes, and a link can put that under any name. */
+function linkedControlPaths(folder: string): string[] {
+  return readdirSync(folder)
+    .filter(isControlPath)
+    .flatMap((name) => linkTargetOf(resolve(folder, name)));
+}
+
+function linkTargetOf(path: string | null): string[] {
+  const real = path && existsSync(path) ? realpathSync.native(path) : path;
+  return real && real !== path ? [real] : [];
 }

@@ -68,7 +68,8 @@ test.each([
 });
 
 test('secrets, links out of the project and configuration ask even under acceptEdits', async () => {
-  const cwd = folderWith({ '.env': 'KEY=hush', '.env.example': 'KEY=', 'a.ts': 'KEY' });
+  const cwd = folderWith({ '.env': 'KEY=hush', '.env.example': 'KEY=', 'a.ts': 'KEY', 'config/keep': '' });
+  symlinkSync('config', join(cwd, '.troupe'));
   symlinkSync(folderWith({ note: 'far' }), join(cwd, 'out'));
   symlinkSync('.env', join(cwd, 'innocent'));
   const { asked, approve } = listener();
@@ -80,6 +81,7 @@ test('secrets, links out of the project and configuration ask even under acceptE
     write('.claude/agents/x.md'),
     write('sub/.Troupe/settings.json'),
     write('.git/hooks/pre-commit'),
+    write('config/settings.json'),
   ];
   const { results } = await callTools([[['Grep', { pattern: 'KEY' }], read('.env.example'), write('b.ts'), ...risky]], {
     cwd,
