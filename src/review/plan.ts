@@ -1,6 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type EngineOptions, estimateTokens, openAgents, type Settings, TroupeError } from '../index.ts';
+import {
+  type AgentStore,
+  type EngineOptions,
+  estimateTokens,
+  openAgents,
+  type Settings,
+  TroupeError,
+} from '../index.ts';
 import { AnswerCache } from './cache.ts';
 import { BUILT_IN_REVIEWERS, type Member, memberOf, REFUTER, reviewersOf } from './cast.ts';
 import { refusal } from './repository.ts';
@@ -8,7 +15,7 @@ import { findScope, isWithin, realPathOf, type Scope, type ScopeOptions } from '
 import { charactersOf, type Shard, shardsOf } from './shards.ts';
 import { Sights } from './sights.ts';
 
-export interface ReviewOptions extends ScopeOptions, EngineOptions {
+export interface ReviewOptions extends Omit<ScopeOptions, 'mayRead'>, EngineOptions {
   /** Agents by name. Each reads every shard. By default, the four built-in ones. */
   reviewers?: string[];
   /** Whether a second agent tries to refute each finding. @default true */
@@ -49,7 +56,6 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
     paths,
     base,
     exclude,
-    mayRead,
     reviewers: names,
     refute = true,
     shardTokens,
@@ -69,11 +75,11 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
     path ? realPathOf(resolve(cwd, path)) : [],
   );
   const env = given.env ?? process.env;
+  const mayRead = await agentsOf(given).readingRule();
   const scope = await findScope({ paths, base, exclude, mayRead }, { cwd, env, outputs });
 
   const engineOptions = atRoot(given, cwd, scope.root);
-  const { journalDir: _, tools: __, approve: ___, ...workspace } = engineOptions;
-  const agents = openAgents({ discover: false, ...workspace });
+  const agents = agentsOf(engineOptions);
   const { settings } = agents;
   const reviewers = reviewersOf(agents, names ?? (given.agent ? [given.agent] : BUILT_IN_REVIEWERS), env);
   const shards = shardsOf(scope.files, (shardTokens ?? usualShardTokens(settings)) * CHARACTERS_PER_TOKEN);
@@ -117,4 +123,8 @@ function isBroughtBy({ root, tracked, leftOut }: Scope, folder: string): boolean
   return places.some((place) =>
     brought.some((path) => isWithin(join(root, path), place) || isWithin(place, join(root, path))),
   );
+}
+
+function agentsOf({ journalDir: _, tools: __, approve: ___, ...workspace }: EngineOptions): AgentStore {
+  return openAgents({ discover: false, ...workspace });
 }

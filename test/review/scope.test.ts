@@ -237,3 +237,12 @@ test('a changed file outside a sparse checkout is a gap, and a deleted one is no
   expect(planned.scope.unreadable).toEqual([{ path: 'b/y', reason: expect.stringContaining('sparse checkout') }]);
   expect(leftOutOf(planned)).toEqual({ 'b/gone': 'deleted' });
 });
+
+test('a file under a deny or ask rule for Read is sent to no model', async () => {
+  const cwd = repositoryWith({ 'a.js': 'a();', 'private/b.js': 'b();', 'asked.js': 'c();' });
+  const planned = await plan(cwd, {
+    paths: ['.'],
+    permissions: { deny: ['Read(private/**)'], ask: ['Read(asked.js)'] },
+  });
+  expect(leftOutOf(planned)).toEqual({ 'asked.js': 'excluded', 'private/b.js': 'excluded' });
+});

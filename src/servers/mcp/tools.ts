@@ -94,7 +94,6 @@ async function review({ options, settings, jobs }: Host, input: ReviewInput, cal
   const cacheDir = join(dirname(options.journalDir), 'reviews');
   const plan = await planReview({
     ...options,
-    mayRead: await bounds.readingRule(),
     cacheDir,
     paths,
     base,
