@@ -49,7 +49,18 @@ await Promise.all([
     minifySyntax: true,
     chunkNames: 'chunks/[name]-[hash]',
     // The first two find files of their own on disk. The others load only when they are used.
-    external: ['piscina', '@vscode/ripgrep', '@modelcontextprotocol/sdk', '@a2a-js/sdk', 'turndown', 'unbash'],
+    external: [
+      'piscina',
+      '@vscode/ripgrep',
+      '@modelcontextprotocol/sdk',
+      '@a2a-js/sdk',
+      'turndown',
+      'unbash',
+      'react-devtools-core',
+    ],
+    // React's development build is slower, and keeps a record of every render.
+    define: { 'process.env.NODE_ENV': '"production"' },
+    alias: { 'is-in-ci': './src/terminal/never-in-ci.ts' },
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

@@ -12,19 +12,27 @@ import { describeAgent, describeDiagnostic, describeList } from './agent-text.ts
 import type { CommandLine } from './flags.ts';
 import { harmless, oneLine, plural } from './terminal-text.ts';
 
+/** Where the words go: the process's streams, or the terminal's screen. */
+export interface Voice {
+  print(text: string): void;
+  warn(line: string): void;
+}
+
+type Call = Pick<CommandLine, 'options' | 'extras'> & Voice;
+
 interface Subcommand {
   /** Those in brackets are optional. */
   words: string;
   help: string;
   /** Resolves to the exit code, when that is not 0. */
-  run(store: AgentStore, words: string[], line: CommandLine): unknown;
+  run(store: AgentStore, words: string[], line: Call): unknown;
 }
 
 const SUBCOMMANDS: Record<string, Subcommand> = {
   list: {
     words: '',
     help: 'every agent, by source',
-    run(store, _, { extras }): void {
+    run(store, _, { extras, print, warn }): void {
       const { diagnostics } = store;
       if (extras.json) print(JSON.stringify({ agents: store.list(), diagnostics }));
       else print(describeList(store.list()));
@@ -37,7 +45,7 @@ const SUBCOMMANDS: Record<string, Subcommand> = {
   show: {
     words: 'NAME',
     help: 'the effective definition, and where each value came from',
-    run: (store, [name = ''], { extras }) =>
+    run: (store, [name = ''], { extras, print }) =>
       print(extras.json ? JSON.stringify(store.show(name)) : describeAgent(store.show(name))),
   },
   check: { words: '', help: 'every problem, with file and line; exits with 1 if there is one', run: check },
@@ -65,7 +73,7 @@ const SUBCOMMANDS: Record<string, Subcommand> = {
   remove: {
     words: 'NAME',
     help: 'delete its file',
-    run: (store, [name = '']) => print(`Removed ${store.remove(name)}`),
+    run: (store, [name = ''], { print }) => print(`Removed ${store.remove(name)}`),
   },
   export: { words: 'NAME [FILE]', help: "write it as Markdown in Troupe's own dialect", run: exportAgent },
   import: {
@@ -81,7 +89,12 @@ export const AGENTS_HELP = Object.entries(SUBCOMMANDS).map(([name, { words, help
 ]);
 
 /** `troupe agents`. Resolves to the exit code. */
-export async function agentsCommand([name = 'list', ...words]: string[], line: CommandLine): Promise<number> {
+export async function agentsCommand(
+  [name = 'list', ...words]: string[],
+  given: Pick<CommandLine, 'options' | 'extras'>,
+  voice: Voice = { print, warn },
+): Promise<number> {
+  const line = { ...given, ...voice };
   const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
   const names = Object.keys(SUBCOMMANDS);
   if (!subcommand)
@@ -113,7 +126,7 @@ export function trustCommand({ extras }: CommandLine): number {
   return 0;
 }
 
-function check(store: AgentStore, _: string[], { extras }: CommandLine): number {
+function check(store: AgentStore, _: string[], { extras, print }: Call): number {
   const { diagnostics } = store;
   const count = (wanted: string): number => diagnostics.filter(({ severity }) => severity === wanted).length;
   const totals = [
@@ -129,7 +142,7 @@ function check(store: AgentStore, _: string[], { extras }: CommandLine): number 
   return count('error') + count('warning') > 0 ? 1 : 0;
 }
 
-async function create(store: AgentStore, [name]: string[], line: CommandLine): Promise<void> {
+async function create(store: AgentStore, [name]: string[], line: Call): Promise<void> {
   const { description, prompt, tools, from } = line.extras;
   const scope = scopeOf(line) ?? 'project';
   const { model, permissionMode, maxTurns, disallowedTools } = line.options;
@@ -145,7 +158,7 @@ async function create(store: AgentStore, [name]: string[], line: CommandLine): P
   }
 }
 
-function announce({ path, notes }: Written, { options }: CommandLine): void {
+export function announce({ path, notes }: Written, { options, print, warn }: Omit<Call, 'extras'>): void {
   const created = openAgents(options)
     .list()
     .find((agent) => agent.path === path);
@@ -155,7 +168,8 @@ function announce({ path, notes }: Written, { options }: CommandLine): void {
   print(`Created ${path}`);
 }
 
-function setEnabled(store: AgentStore, name: string, enabled: boolean, line: CommandLine): number {
+function setEnabled(store: AgentStore, name: string, enabled: boolean, line: Call): number {
+  const { print, warn } = line;
   store.setEnabled(name, enabled, scopeOf(line));
   const after = openAgents(line.options).show(name);
   if (after.enabled === enabled) {
@@ -168,7 +182,7 @@ function setEnabled(store: AgentStore, name: string, enabled: boolean, line: Com
   return 1;
 }
 
-function exportAgent(store: AgentStore, [name = '', file]: string[]): void {
+function exportAgent(store: AgentStore, [name = '', file]: string[], { print, warn }: Call): void {
   const markdown = store.export(name);
   const { heldBack } = store.show(name);
   if (heldBack.length > 0) warn(`Left out, since the project is not trusted: ${heldBack.join(', ')}.`);
@@ -186,7 +200,7 @@ function exportAgent(store: AgentStore, [name = '', file]: string[]): void {
   print(`Created ${file}`);
 }
 
-function scopeOf({ extras: { scope } }: CommandLine): Scope | undefined {
+function scopeOf({ extras: { scope } }: Call): Scope | undefined {
   if (scope === undefined || scope === 'project' || scope === 'user') return scope;
   throw misuse('--scope must be project or user.');
 }

@@ -104,7 +104,7 @@ function cancelOnSignals(run: Run): () => boolean {
 }
 
 /** What is held back, and the files that were skipped. An agent's own warnings come when it is used. */
-function startingNotes(diagnostics: readonly Diagnostic[]): string[] {
+export function startingNotes(diagnostics: readonly Diagnostic[]): string[] {
   const notes = diagnostics.filter(({ severity, line }) => severity === 'error' || line === 0);
   const lines = notes
     .slice(0, MAX_STARTING_NOTES)

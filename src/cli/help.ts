@@ -11,6 +11,7 @@ export const HELP = [
   '',
   'Commands',
   ...table([
+    ['(none)', 'talk to agents in the terminal'],
     ['review [PATH...]', "review these paths, or else the branch's changes"],
     ['run [TASK]', 'run one task; without TASK, or for "-", read input'],
     ['map PROMPT', 'one agent an item; {item} in PROMPT stands for it'],

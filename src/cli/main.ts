@@ -40,6 +40,10 @@ try {
 async function main(line: CommandLine): Promise<number> {
   const [command, ...words] = line.extras.print ? ['run', ...line.words] : line.words;
   if (line.extras.version) return print(manifest.version);
+  if (command === undefined && !line.extras.help && isInteractive()) {
+    checkFlagsOf('run', line);
+    return (await import('../terminal/index.ts')).openTerminal(line.options);
+  }
   if (line.extras.help || command === undefined || command === 'help') return print(HELP);
   if (!COMMANDS.includes(command)) {
     const hint = didYouMean(command, COMMANDS) || ' Start a task with: troupe run "TASK".';
@@ -72,6 +76,10 @@ async function run(words: string[], line: CommandLine): Promise<number> {
     line,
     [],
   );
+}
+
+function isInteractive(): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
 }
 
 /** Input is not read unasked: it may never end, or belong to a loop around this command. */

@@ -10,7 +10,7 @@ import {
 } from '../index.ts';
 import { formatCost, formatDuration, formatTokens, plural } from './terminal-text.ts';
 
-const WHERE_TO_LOOK: Record<Limit, string> = {
+export const WHERE_TO_LOOK: Record<Limit, string> = {
   turns: '--max-turns',
   time: "--timeout, or the agent's timeoutMins",
   tokens: "--max-tokens, --max-output-tokens, or the agent's maxTokens",

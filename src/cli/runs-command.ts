@@ -52,6 +52,11 @@ export async function showCommand([id, ...words]: string[], line: CommandLine): 
 export function statsCommand(ids: string[], line: CommandLine): number {
   const store = openRuns();
   const stats = store.stats(ids, (why) => process.stderr.write(`warning: ${oneLine(why)}\n`));
+  if (stats.runs > 0) return print(line, stats, describeStats(stats));
+  return print(line, stats, store.list().length > 0 ? 'No run could be read.' : 'No runs are recorded.');
+}
+
+export function describeStats(stats: Stats): string {
   const tableOf = (name: string, tokens: string, rows: Stats['agents']): string =>
     table(
       [name, 'CALLS', 'SUCCESS', 'MEAN TIME', 'TOTAL TIME', tokens],
@@ -70,8 +75,7 @@ export function statsCommand(ids: string[], line: CommandLine): number {
     tableOf('TOOL', 'RESULT TOKENS', stats.tools),
     `From ${plural(stats.runs, 'run')}.`,
   ];
-  if (stats.runs > 0) return print(line, stats, tables.join('\n\n'));
-  return print(line, stats, store.list().length > 0 ? 'No run could be read.' : 'No runs are recorded.');
+  return tables.join('\n\n');
 }
 
 /** Unless they are named, or `--all` is given, runs that could still be resumed stay. */

@@ -12,7 +12,7 @@ export interface Viewport {
 type Colour = 'gray' | 'cyan' | 'yellow' | 'green' | 'red';
 
 /** When rows are short, those of a lower `rank` are kept. */
-const LOOKS: Record<AgentSnapshot['state'], { word: string; colour: Colour; rank: number }> = {
+export const LOOKS: Record<AgentSnapshot['state'], { word: string; colour: Colour; rank: number }> = {
   waitingForApproval: { word: 'asking', colour: 'yellow', rank: 0 },
   waitingForChildren: { word: 'delegating', colour: 'cyan', rank: 1 },
   thinking: { word: 'thinking', colour: 'cyan', rank: 1 },
@@ -61,7 +61,7 @@ export function drawTree({ agents, simulated }: RunSnapshot, viewport: Viewport,
 }
 
 /** The agents that matter most, each with its ancestors. */
-function chooseRows(agents: RunSnapshot['agents'], room: number): AgentSnapshot[] {
+export function chooseRows(agents: RunSnapshot['agents'], room: number): AgentSnapshot[] {
   const chosen = new Set<AgentSnapshot>();
   for (const agent of Object.values(agents).sort((a, b) => LOOKS[a.state].rank - LOOKS[b.state].rank)) {
     const line: AgentSnapshot[] = [];
@@ -88,13 +88,13 @@ function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: numb
   return `${name} ${state}${turns}${tokens}${formatDuration((agent.endedAt ?? now) - agent.startedAt - agent.idleMs).padStart(8)}`;
 }
 
-function paint(text: string, colour: string): string {
+export function paint(text: string, colour: string): string {
   const [, ...channels] = /^#(..)(..)(..)$/.exec(colour) ?? [];
   const code = PALETTE[colour] ?? `2;${channels.map((channel) => Number.parseInt(channel, 16)).join(';')}`;
   return `\u001b[38;${code}m${text}\u001b[39m`;
 }
 
-function fit(text: string, width: number): string {
+export function fit(text: string, width: number): string {
   const room = Math.max(width, 8);
   const characters = [...text.slice(0, room * 2).toWellFormed()].slice(0, room + 1);
   if (stringWidth(characters.join('')) > room) {

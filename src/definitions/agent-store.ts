@@ -137,6 +137,16 @@ export class AgentStore {
     return this.#write(definition, name, scope);
   }
 
+  /** Where a new agent would be written. Throws if the name is unfit, or the file exists. */
+  pathFor(name: string, scope: Scope): string {
+    if (!name || callableName(name) !== name || /^(?:_|readme$)/i.test(basename(name))) {
+      throw new TroupeError('INVALID_AGENT', `"${name}" is no name for an agent. Use letters, digits, "-" and "_".`);
+    }
+    const path = join(this.#folderOf(scope), 'agents', `${name}.md`);
+    if (existsSync(path)) throw new TroupeError('INVALID_AGENT', `${path} exists. Remove it, or pick another name.`);
+    return path;
+  }
+
   copy(name: string, newName: string, scope: Scope): Written {
     return this.#write(this.#workspace.require(name), newName, scope);
   }
@@ -189,14 +199,20 @@ export class AgentStore {
     const path = join(this.#folderOf(chosen), 'settings.json');
     // Undoing an override takes it out, since one that switches an agent on needs trust.
     const undoes = enabled && (definition.enabled !== false || definition.origins.enabled === path);
-    const text = (existsSync(path) && readText(path).trim()) || '{}';
     if (undoes && definition.enabled !== false) return path;
-    const key = ['agents', 'overrides', definition.name, 'enabled'];
-    const edits = jsonc().modify(text, key, undoes ? undefined : enabled, {
-      formattingOptions: { insertSpaces: true, tabSize: 2 },
-    });
-    this.#save(path, `${jsonc().applyEdits(text, edits)}\n`, chosen);
-    return path;
+    return this.#set(['agents', 'overrides', definition.name, 'enabled'], undoes ? undefined : enabled, chosen);
+  }
+
+  /** Makes it the model in the user's settings, and returns their path. */
+  setModel(model: string): string {
+    return this.#set(['model'], model, 'user');
+  }
+
+  /** `isTrusted` means as it now is, with nothing held back. `grants` is what trust grants there. */
+  get project(): { root: string; isTrusted: boolean; grants: string[] } {
+    const { trust, site } = this.#workspace;
+    const isTrusted = site.projectFolders.every((folder) => trust.trusts(folder)) && trust.heldBack.size === 0;
+    return { root: site.root, isTrusted, grants: [...trust.asked] };
   }
 
   /** Trusts the project as it now is, or stops trusting it. Returns its root, and what trust grants there. */
@@ -206,12 +222,17 @@ export class AgentStore {
     return { root: site.root, grants: [...trust.asked] };
   }
 
+  /** Changes one setting, and keeps the file's comments. */
+  #set(key: string[], value: unknown, scope: Scope): string {
+    const path = join(this.#folderOf(scope), 'settings.json');
+    const text = (existsSync(path) && readText(path).trim()) || '{}';
+    const edits = jsonc().modify(text, key, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
+    this.#save(path, `${jsonc().applyEdits(text, edits)}\n`, scope);
+    return path;
+  }
+
   #write(definition: AgentDefinition, name: string, scope: Scope): Written {
-    if (!name || callableName(name) !== name || /^(?:_|readme$)/i.test(basename(name))) {
-      throw new TroupeError('INVALID_AGENT', `"${name}" is no name for an agent. Use letters, digits, "-" and "_".`);
-    }
-    const path = join(this.#folderOf(scope), 'agents', `${name}.md`);
-    if (existsSync(path)) throw new TroupeError('INVALID_AGENT', `${path} exists. Remove it, or pick another name.`);
+    const path = this.pathFor(name, scope);
     this.#save(path, render(definition, name), scope);
     return { path, notes: lossesOf(definition) };
   }

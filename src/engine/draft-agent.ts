@@ -20,10 +20,14 @@ const AUTHOR = {
 };
 
 /** Has a model write a definition. Only a name, a description, tools and a prompt are taken from it: nothing that grants power. */
-export async function draftAgent(wish: string, options: EngineOptions): Promise<{ name: string; fields: AgentFields }> {
+export async function draftAgent(
+  wish: string,
+  options: EngineOptions,
+  signal?: AbortSignal,
+): Promise<{ name: string; fields: AgentFields }> {
   const engine = await createEngine({ ...options, agents: { 'agent-author': AUTHOR } });
   try {
-    const result = await engine.run(`Write an agent for this: ${wish}`, { agent: 'agent-author' }).result;
+    const result = await engine.run(`Write an agent for this: ${wish}`, { agent: 'agent-author', signal }).result;
     if (result.simulated) throw new TroupeError('UNKNOWN_MODEL', 'sim cannot write an agent. Pass a real model.');
     if (result.status !== 'completed') throw new Error(`The model wrote no agent: it ${describeEnding(result)}`);
     const draft = parseJson(/\{[\s\S]*\}/.exec(result.text)?.[0] ?? '');

@@ -1,0 +1,94 @@
+// What /agents can do to one agent. All but editing is done by the code of `troupe agents`.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { execa } from 'execa';
+import { describeAgent, describeDiagnostic } from '../cli/agent-text.ts';
+import { agentsCommand, type Voice } from '../cli/agents-command.ts';
+import { type AgentSummary, harmless, type Scope } from '../index.ts';
+import { ask, type Choice, choose, read } from './dialogs.ts';
+import type { Session } from './session.ts';
+
+export interface Desk extends Voice {
+  session: Session;
+}
+
+export const SCOPES: Choice<Scope>[] = [
+  { label: 'This project', note: '.troupe/agents, to commit and share', value: 'project' },
+  { label: 'All my projects', note: '~/.troupe/agents', value: 'user' },
+];
+
+export async function actOn(agent: AgentSummary, desk: Desk): Promise<void> {
+  const { display, agents } = desk.session;
+  const { name, path, source, enabled, shadowed, description } = agent;
+  const isOwnFile = path !== null && (source === 'project' || source === 'user');
+  // The commands go by name, and a shadowed agent's name means another one.
+  const actions: Record<string, false | (() => Promise<unknown>)> = {
+    View: () =>
+      read(
+        display,
+        name,
+        shadowed ? (path ? readFileSync(path, 'utf8') : description) : describeAgent(agents.show(name)),
+      ),
+    Edit: isOwnFile && (() => edit(path, desk)),
+    [enabled ? 'Disable' : 'Enable']: !shadowed && (() => command(desk, [enabled ? 'disable' : 'enable', name])),
+    Duplicate: !shadowed && (() => duplicate(name, desk)),
+    Export: !shadowed && (() => exportAgent(name, desk)),
+    Delete: isOwnFile && !shadowed && (() => remove(name, path, desk)),
+  };
+  const choices = Object.entries(actions).flatMap(([label, value]) => (value ? { label, value } : []));
+  const text = [description, path, shadowed && 'Another agent of this name wins.'].filter(Boolean).join('\n');
+  await (await choose(display, { title: name, text, choices }))?.();
+}
+
+export async function importAgent(desk: Desk, scope: Scope): Promise<void> {
+  const text = "The path of an agent file, in any product's dialect.";
+  const file = await ask(desk.session.display, { title: 'Import an agent', text });
+  if (file) await command(desk, ['import', withHome(file)], scope);
+}
+
+async function duplicate(name: string, desk: Desk): Promise<void> {
+  const { display } = desk.session;
+  const title = `Duplicate ${name}`;
+  const newName = await ask(display, { title, text: 'The name of the copy.', initial: `${name}-copy` });
+  const scope = newName && (await choose(display, { title, choices: SCOPES }));
+  if (newName && scope) await command(desk, ['copy', name, newName], scope);
+}
+
+async function exportAgent(name: string, desk: Desk): Promise<void> {
+  const prompt = { title: `Export ${name}`, text: 'The file to write.', initial: `${name}.md` };
+  const file = await ask(desk.session.display, prompt);
+  if (file) await command(desk, ['export', name, withHome(file)]);
+}
+
+async function remove(name: string, path: string, desk: Desk): Promise<void> {
+  const choices = [
+    { label: 'Keep it', value: false },
+    { label: 'Delete the file', value: true },
+  ];
+  if (await choose(desk.session.display, { title: `Delete ${name}?`, text: path, choices }))
+    await command(desk, ['remove', name]);
+}
+
+async function edit(path: string, { session, print, warn }: Desk): Promise<void> {
+  const { display } = session;
+  const program = process.env.VISUAL || process.env.EDITOR;
+  const before = readFileSync(path, 'utf8');
+  if (program) {
+    // The variable may hold flags, so a shell reads it. The path is an argument, which no shell reads.
+    await display.lend(() => execa('sh', ['-c', `${program} "$1"`, 'sh', path], { stdio: 'inherit' }));
+  } else {
+    const initial = harmless(before.replace(/^\uFEFF/, ''));
+    const text = await ask(display, { title: `Edit ${path}`, initial, isDocument: true });
+    if (text && text !== initial) writeFileSync(path, before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
+  }
+  session.reload();
+  print(readFileSync(path, 'utf8') === before ? 'Nothing was changed.' : `Saved ${path}`);
+  for (const problem of session.agents.diagnostics) if (problem.path === path) warn(describeDiagnostic(problem));
+}
+
+function command({ session: { options }, print, warn }: Desk, words: string[], scope?: Scope): Promise<number> {
+  return agentsCommand(words, { options, extras: { scope } }, { print, warn });
+}
+
+function withHome(path: string): string {
+  return path.replace(/^~(?=\/)/, () => process.env.HOME ?? '~');
+}

@@ -1,0 +1,109 @@
+import { describeStats } from '../cli/runs-command.ts';
+import { didYouMean, openRuns } from '../index.ts';
+import { manageAgents } from './agents-screen.ts';
+import type { Suggestion } from './composer.ts';
+import { resume } from './resume.ts';
+import type { Session } from './session.ts';
+import { askForModel, askForTrust, checkModel } from './setup.ts';
+import { TreeScreen } from './tree-screen.ts';
+
+interface Command {
+  words?: string;
+  help: string;
+  run(session: Session, rest: string, leave: () => void): unknown;
+}
+
+const COMMANDS: Record<string, Command> = {
+  help: { help: 'commands and keys', run: ({ display }) => display.say(help()) },
+  agents: { help: 'view, create and change agents', run: manageAgents },
+  tree: {
+    help: 'open, message or stop an agent of this conversation',
+    run: (session) => session.display.show((close) => new TreeScreen(session, close)),
+  },
+  model: { words: '[ID]', help: 'change the model, and remember it', run: changeModel },
+  resume: { words: '[ID]', help: 'go on with a recorded conversation', run: resume },
+  new: { help: 'start a new conversation', run: startAfresh },
+  stats: { words: '[all]', help: 'calls, success, time and tokens, by agent and tool', run: showStats },
+  swarm: { words: '[TASK]', help: 'fan a task out; alone, switch swarm mode on or off', run: swarm },
+  trust: { help: 'trust this project, or stop trusting it', run: changeTrust },
+  exit: { help: 'leave', run: (_session, _rest, leave) => leave() },
+};
+const SYNONYMS = new Map([
+  ['quit', 'exit'],
+  ['clear', 'new'],
+]);
+
+const KEYS = [
+  ['@NAME TASK', 'call one agent directly; so does /NAME TASK'],
+  ['Ctrl-J', 'a new line; so is Alt-Enter, or \\ and Enter'],
+  ['↑ ↓', 'earlier messages'],
+  ['Esc', 'interrupt the turn'],
+  ['Ctrl-T', 'the same as /tree'],
+  ['Shift-Tab', 'the next permission mode'],
+  ['Ctrl-C', 'clear the message, or interrupt; twice to leave'],
+  ['Ctrl-D', 'leave'],
+];
+
+/** Does what a message from the user says. */
+export function obey(message: string, session: Session, leave: () => void): unknown {
+  // A message that starts with a path, such as /etc/hosts, is no command.
+  const [, mark, word = '', rest = ''] = /^([/@])([^\s/]+)(?:\s+(.*))?$/s.exec(message) ?? [];
+  const name = SYNONYMS.get(word) ?? word;
+  if (mark === '/' && Object.hasOwn(COMMANDS, name)) return COMMANDS[name]?.run(session, rest, leave);
+  if (mark) session.reload();
+  const agent = session.agents.list().find((each) => each.name.toLowerCase() === word.toLowerCase());
+  if (agent) return session.call(agent.name, rest);
+  if (mark !== '/') return session.say(message);
+  const known = vocabularyOf(session).map((suggestion) => suggestion.word);
+  throw new Error(`There is no command or agent /${word}.${didYouMean(`/${word}`, known) || ' See /help.'}`);
+}
+
+export function vocabularyOf({ callable }: Session): Suggestion[] {
+  return [
+    ...Object.entries(COMMANDS).map(([name, { help }]) => ({ word: `/${name}`, help, isWhole: true })),
+    ...callable.flatMap(({ name, description }) =>
+      [...(Object.hasOwn(COMMANDS, name) ? '@' : '@/')].map((mark) => ({ word: mark + name, help: description })),
+    ),
+  ];
+}
+
+function help(): string {
+  const commands = Object.entries(COMMANDS).map(([name, { words = '', help }]) => [`/${name} ${words}`, help]);
+  return [commands, KEYS]
+    .map((rows) => rows.map(([usage = '', meaning]) => usage.padEnd(16) + meaning).join('\n'))
+    .join('\n\n');
+}
+
+async function changeModel(session: Session, given: string): Promise<void> {
+  const { display, options, agents } = session;
+  if (given) await checkModel(given, options);
+  const model = given || (await askForModel(display, options, { current: session.model }));
+  if (!model) return;
+  session.model = model;
+  agents.setModel(model);
+  display.say(`The model is ${model}${session.turn ? ', from the next turn' : ''}.`);
+}
+
+async function changeTrust(session: Session): Promise<void> {
+  await askForTrust(session.display, session.options);
+  session.reload();
+}
+
+function startAfresh(session: Session): void {
+  session.restart();
+  session.display.say('This is a new conversation.');
+}
+
+function showStats({ display, runs, conversationId }: Session, rest: string): void {
+  const ids = [...new Set([...runs.keys(), ...(conversationId ? [conversationId] : [])])];
+  const stats = rest === 'all' || ids.length > 0 ? openRuns().stats(rest === 'all' ? [] : ids) : undefined;
+  display.say(stats?.runs ? describeStats(stats) : 'Nothing has run yet. /stats all covers every recorded run.');
+}
+
+async function swarm(session: Session, task: string): Promise<void> {
+  if (task) return session.say(task, true);
+  session.isSwarm = !session.isSwarm;
+  session.display.say(
+    session.isSwarm ? 'Swarm mode is on: the agent is asked to fan each task out.' : 'Swarm mode is off.',
+  );
+}

@@ -1,0 +1,171 @@
+import { type Instance, render } from 'ink';
+import { createElement } from 'react';
+import stringWidth from 'string-width';
+import { messageOf } from '../index.ts';
+import { type Key, readKeys } from './keyboard.ts';
+import type { Close, Frame, Screen, Size } from './screen.ts';
+import { type Colour, plain, tint, wrap } from './style.ts';
+import { View } from './view.tsx';
+
+const { stdin, stdout } = process;
+const [PASTE_MARKS_ON, PASTE_MARKS_OFF] = ['\u001b[?2004h', '\u001b[?2004l'];
+const [HIDE_CURSOR, SHOW_CURSOR] = ['\u001b[?25l', '\u001b[?25h'];
+const ERASE_ROW_ABOVE = '\u001b[1A\u001b[2K';
+/** Two rules, the hints, and the row that the cursor rests on. */
+const FIXED_ROWS = 4;
+const FRAME_MS = 100;
+
+/** Owns the terminal: a feed that scrolls away, and below it the top one of a stack of screens. */
+export class Display {
+  /** Hides the providers' keys, once there is an engine that knows them. */
+  redact = (text: string): string => text;
+  readonly #screens: Screen[] = [];
+  readonly #ink: Instance;
+  #feed: string[] = [];
+  #unprinted: string[] = [];
+  #endsInGap = false;
+  /** Of the rows that are on screen. */
+  #widths: number[] = [];
+  #isHeld = false;
+  #timer: NodeJS.Timeout | undefined;
+  #isUrgent = false;
+
+  constructor() {
+    // Ink wipes the scrollback if a frame was as tall as the window now is. Frames are cut to fit here instead.
+    const tallStdout = new Proxy(stdout, {
+      get: (target, key) => (key === 'rows' ? Infinity : Reflect.get(target, key)),
+    });
+    // Frames are paced here too, so Ink's own throttle is off.
+    this.#ink = render(null, { stdout: tallStdout, exitOnCtrlC: false, maxFps: 0 });
+    readKeys(stdin, (key) => this.#press(key));
+    stdout.prependListener('resize', () => this.#eraseReflowed());
+    process.on('exit', () => this.#release());
+    this.#hold();
+  }
+
+  get size(): Size {
+    return { columns: stdout.columns || 80, rows: Math.max((stdout.rows || 24) - FIXED_ROWS, 1) };
+  }
+
+  get isLent(): boolean {
+    return !this.#isHeld;
+  }
+
+  /** Adds rows that are already safe and styled to the feed. */
+  print(rows: string[]): void {
+    for (const row of rows) this.#unprinted.push(row);
+    if (rows.length > 0) this.#endsInGap = rows.at(-1) === '';
+    this.refresh();
+  }
+
+  gap(): void {
+    if (!this.#endsInGap) this.print(['']);
+  }
+
+  /** Adds any text to the feed. */
+  say(text: string, colour?: Colour): void {
+    this.print(wrap(this.safe(text), this.size.columns, '  ').map((row) => (colour ? tint(colour, row) : row)));
+  }
+
+  safe(text: string): string {
+    return plain(this.redact(text));
+  }
+
+  /** A fault in what the user asked for is a line in the feed, not the end of the conversation. */
+  async attempt(action: () => unknown): Promise<void> {
+    try {
+      await action();
+    } catch (error) {
+      this.say(messageOf(error), 'red');
+    }
+  }
+
+  /** Puts a screen on top until it closes. */
+  show<Answer = void>(create: (close: Close<Answer>) => Screen): Promise<Answer | undefined> {
+    return new Promise((resolve) => {
+      const close: Close<Answer> = (answer) => {
+        const index = this.#screens.indexOf(screen);
+        if (index >= 0) this.#screens.splice(index, 1);
+        resolve(answer);
+        this.refresh(true);
+      };
+      const screen = create(close);
+      this.#screens.push(screen);
+      this.refresh(true);
+    });
+  }
+
+  /** However often it is called, agents cause ten frames a second at most. */
+  refresh(isUrgent = false): void {
+    if (this.#timer && (this.#isUrgent || !isUrgent)) return;
+    clearTimeout(this.#timer);
+    this.#isUrgent = isUrgent;
+    this.#timer = setTimeout(() => this.#draw(), isUrgent ? 0 : FRAME_MS);
+  }
+
+  /** Gives the terminal to another program meanwhile. */
+  async lend(use: () => unknown): Promise<void> {
+    this.#render(undefined);
+    this.#release();
+    try {
+      await use();
+    } finally {
+      this.#hold();
+    }
+  }
+
+  /** The feed stays, and all else goes. */
+  close(): void {
+    this.#render(undefined);
+    this.#ink.unmount();
+    this.#release();
+  }
+
+  #hold(): void {
+    this.#isHeld = true;
+    stdin.setRawMode(true).resume();
+    stdout.write(PASTE_MARKS_ON + HIDE_CURSOR);
+    this.refresh(true);
+  }
+
+  #release(): void {
+    if (!this.#isHeld) return;
+    this.#isHeld = false;
+    stdout.write(PASTE_MARKS_OFF + SHOW_CURSOR);
+    stdin.setRawMode(false).pause();
+  }
+
+  #press(key: Key): void {
+    // Ctrl-C backs out of every screen but the lowest, which gives it a meaning of its own.
+    const isBack = key.name === 'ctrl-c' && this.#screens.length > 1;
+    void this.attempt(() => this.#screens.at(-1)?.press(isBack ? { name: 'escape', text: '' } : key));
+    this.refresh(true);
+  }
+
+  #draw(): void {
+    this.#timer = undefined;
+    if (!this.#isHeld) return;
+    const { size } = this;
+    const frame = this.#screens.at(-1)?.draw(size);
+    const panel = frame?.panel.slice(0, size.rows) ?? [];
+    const above = frame?.above?.slice(Math.max(0, frame.above.length - (size.rows - panel.length)));
+    this.#render(frame && { ...frame, panel, above });
+  }
+
+  #render(frame: Frame | undefined): void {
+    const { columns } = this.size;
+    if (this.#unprinted.length > 0) this.#feed = [...this.#feed, this.#unprinted.splice(0).join('\n')];
+    const rows = frame ? [...(frame.above ?? []), ...frame.panel, frame.hints] : [];
+    this.#widths = frame ? [columns, columns, ...rows.map((row) => Math.min(stringWidth(row), columns))] : [];
+    this.#ink.rerender(createElement(View, { feed: this.#feed, frame }));
+  }
+
+  /** A window that narrows folds the frame's rows, and Ink erases only as many as it wrote. */
+  #eraseReflowed(): void {
+    const { columns } = this.size;
+    const folded = this.#widths.reduce((sum, width) => sum + Math.max(0, Math.ceil(width / columns) - 1), 0);
+    stdout.write(ERASE_ROW_ABOVE.repeat(folded));
+    this.#widths = this.#widths.map((width) => Math.min(width, columns));
+    this.refresh(true);
+  }
+}

@@ -1,0 +1,38 @@
+import { openRuns, plural, type RunSummary } from '../index.ts';
+import { choose } from './dialogs.ts';
+import type { Session } from './session.ts';
+import { drawPassage } from './transcript-screen.ts';
+
+const MOST_REPLAYED_PASSAGES = 20;
+
+/** `/resume`: picks a recorded run of this folder, and shows how it ended. */
+export async function resume(session: Session, given: string): Promise<void> {
+  const { display } = session;
+  const store = openRuns();
+  session.requireIdle();
+  const id = given || (await pick(session, store.list()));
+  if (!id) return;
+  const recorded = store.get(id);
+  const { runId, cwd } = recorded.summary;
+  if (cwd !== process.cwd()) throw new Error(`That run worked in ${cwd}. Start troupe there.`);
+  session.restart(runId);
+  const { transcript } = recorded.agent('1');
+  const left = transcript.length - MOST_REPLAYED_PASSAGES;
+  if (left > 0) display.say(`${plural(left, 'earlier passage')}: troupe show ${runId.slice(0, 8)} 1`, 'gray');
+  display.print(transcript.slice(-MOST_REPLAYED_PASSAGES).flatMap((passage) => drawPassage(passage, display, false)));
+  display.gap();
+  display.say(`Resumed ${runId.slice(0, 8)}. Your next message goes on from here.`);
+}
+
+function pick({ display, conversationId }: Session, runs: RunSummary[]): Promise<string | undefined> {
+  const choices = runs
+    .filter(({ cwd, status }) => cwd === process.cwd() && status !== 'running' && status !== 'unreadable')
+    .filter(({ runId }) => runId !== conversationId)
+    .map(({ runId, activeAt, status, title }) => ({
+      label: `${new Date(activeAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })} · ${display.redact(title).slice(0, 44).toWellFormed()}`,
+      note: status,
+      value: runId,
+    }));
+  if (choices.length === 0) throw new Error('No other conversation is recorded for this folder.');
+  return choose(display, { title: 'Resume a conversation', choices });
+}

@@ -1,0 +1,158 @@
+import {
+  type AgentStore,
+  type Conversation,
+  clip,
+  type Engine,
+  openAgents,
+  type PermissionMode,
+  type Run,
+  totalUsage,
+  type Usage,
+  type WorkspaceOptions,
+} from '../index.ts';
+import { Activity } from './activity.ts';
+import type { Display } from './display.ts';
+import { Narrator } from './narrator.ts';
+import type { Questions } from './questions.ts';
+
+export interface Turn {
+  run: Run;
+  narrator: Narrator;
+  startedAt: number;
+  /** The agents that have had a part in it. */
+  agentIds: Set<string>;
+  isStopping: boolean;
+}
+
+/** Keeps the clocks in the tree going. */
+const TICK_MS = 100;
+const LONGEST_ASIDE = 30_000;
+const SWARM_NOTE =
+  'Swarm mode: where the work splits into independent items, hand them all to one AgentSwarm call, then merge the reports.';
+
+/** The conversation with the main agent, and the agents that the user has called directly beside it. */
+export class Session {
+  turn: Turn | undefined;
+  permissionMode: PermissionMode;
+  isSwarm = false;
+  /** As last read from disk. */
+  agents: AgentStore;
+  /** The latest turn of each, by run id. */
+  readonly runs = new Map<string, Run>();
+  readonly #activities = new Map<string, Activity>();
+  #conversation: Conversation;
+  /** What agents that were called directly have said, for the main agent's next turn. */
+  #asides: string[] = [];
+
+  constructor(
+    readonly display: Display,
+    readonly engine: Engine,
+    readonly questions: Questions,
+    readonly options: WorkspaceOptions,
+    public model: string,
+  ) {
+    this.permissionMode = engine.settings.permissionMode ?? 'default';
+    this.agents = openAgents(options);
+    this.#conversation = engine.conversation();
+  }
+
+  get conversationId(): string | undefined {
+    return this.#conversation.id;
+  }
+
+  get usage(): Usage {
+    return totalUsage([...this.runs.values()].flatMap((run) => Object.values(run.snapshot().agents)));
+  }
+
+  /** The agents that can be called by name. */
+  get callable(): { name: string; description: string }[] {
+    return this.agents.list().filter(({ enabled, shadowed }) => enabled && !shadowed);
+  }
+
+  reload(): void {
+    this.agents = openAgents(this.options);
+  }
+
+  activityOf(run: Run, agentId: string): Activity {
+    const key = `${run.id}/${agentId}`;
+    const activity = this.#activities.get(key) ?? new Activity();
+    this.#activities.set(key, activity);
+    return activity;
+  }
+
+  /** Starts afresh, or goes on with a recorded run. */
+  restart(resume?: string): void {
+    this.requireIdle();
+    this.#conversation = this.engine.conversation({ resume });
+    this.#asides = [];
+    this.runs.clear();
+    this.#activities.clear();
+  }
+
+  requireIdle(): void {
+    if (this.turn) throw new Error('That has to wait until this turn ends. Esc interrupts it.');
+  }
+
+  /** Starts a turn, or steers the one that is running. */
+  async say(message: string, isSwarm = this.isSwarm): Promise<void> {
+    const mentioned = this.callable.filter(({ name }) => message.split(/[\s,;:!?()]+|\.(?!\S)/).includes(`@${name}`));
+    const notes = mentioned.map(
+      ({ name }) => `@${name} is a subagent: call Agent with subagent_type "${name}" for it.`,
+    );
+    const text = [message, ...notes, ...(isSwarm ? [SWARM_NOTE] : [])].join('\n\n');
+    while (this.turn) {
+      const { run, isStopping } = this.turn;
+      const delivery = isStopping ? 'ended' : await run.send(text);
+      if (delivery === 'full') throw new Error('Not sent: the agent has too many unread messages.');
+      if (delivery === 'sent') return this.display.say('Sent. The agent reads it before its next step.', 'gray');
+      // It is ending, so this is the next turn.
+      await new Promise((resolve) => setTimeout(resolve, TICK_MS));
+    }
+    const run = this.#conversation.say([text, ...this.#asides].join('\n\n'), this.#turnOptions);
+    this.#asides = [];
+    await this.#follow(run);
+  }
+
+  /** One agent works alone on the task, in a run of its own. */
+  async call(name: string, task: string): Promise<void> {
+    if (this.turn) return this.say(`@${name} ${task}`);
+    const run = this.engine.run(`@${name} ${task}`, this.#turnOptions);
+    await this.#follow(run);
+    const { text, status } = await run.result;
+    const aside = `Before this message, I asked the agent ${name}: ${task}\nIts answer (${status}):\n${text}`;
+    if (text) this.#asides.push(clip(aside, LONGEST_ASIDE));
+  }
+
+  interrupt(): void {
+    if (!this.turn) return;
+    this.turn.isStopping = true;
+    this.turn.run.cancel();
+  }
+
+  get #turnOptions(): { model: string; permissionMode: PermissionMode } {
+    return { model: this.model, permissionMode: this.permissionMode };
+  }
+
+  async #follow(run: Run): Promise<void> {
+    const { display } = this;
+    const narrator = new Narrator(display);
+    const turn = { run, narrator, startedAt: Date.now(), agentIds: new Set(['1']), isStopping: false };
+    const ticker = setInterval(() => display.refresh(), TICK_MS);
+    this.turn = turn;
+    this.runs.set(run.id, run);
+    try {
+      for await (const event of run.events()) {
+        const activity = 'agentId' in event ? this.activityOf(run, event.agentId) : undefined;
+        if (event.type === 'agent_queued') turn.agentIds.add(event.agentId);
+        narrator.take(event, activity);
+        activity?.take(event, display.redact);
+      }
+      narrator.conclude(await run.result);
+    } finally {
+      clearInterval(ticker);
+      this.turn = undefined;
+      display.refresh(true);
+    }
+    this.reload();
+  }
+}
