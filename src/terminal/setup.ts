@@ -1,6 +1,6 @@
 // The two questions of a first start, which /model and /trust ask again.
 import { hash } from 'node:crypto';
-import { createEngine, messageOf, openAgents, PROVIDERS, type WorkspaceOptions } from '../index.ts';
+import { createEngine, messageOf, openAgents, PROVIDERS, type Provider, type WorkspaceOptions } from '../index.ts';
 import { ask, type Choice, choose } from './dialogs.ts';
 import type { Display } from './display.ts';
 import { Memory } from './memory.ts';
@@ -50,7 +50,8 @@ export async function askForModel(
 function modelChoices(options: WorkspaceOptions, current: string | undefined): Choice<string>[] {
   const providers = Object.entries({ ...PROVIDERS, ...openAgents(options).settings.providers });
   const [ready, local, keyless]: [Choice<string>[], Choice<string>[], Choice<string>[]] = [[], [], []];
-  for (const [name, { keyVariable = '', keyIsOptional, tiers = {} }] of providers) {
+  for (const [name, provider] of providers) {
+const { keyVariable = '', keyIsOptional, tiers = {} } = provider as Provider;
     const any = { label: `${name}/…`, value: `${name}/` };
     const known = [...new Set([tiers.balanced, tiers.strong, tiers.fast])].flatMap((id) => (id ? `${name}/${id}` : []));
     const note = `${keyVariable} is set`;

@@ -34,7 +34,6 @@ export function View({ feed, frame }: ViewProps): ReactElement {
 
 function Rows({ rows }: { rows: string[] }): ReactElement[] {
   return rows.map((row, index) => (
-    // biome-ignore lint/suspicious/noArrayIndexKey: a row is its place on the screen
     <Text key={index} wrap="truncate-end">
       {row || ' '}
     </Text>
