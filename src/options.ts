@@ -145,6 +145,8 @@ export interface ApprovalRequest extends Omit<Approval, 'isRoutine'> {
   agentType: string;
   /** The types of the agents from the root down to this one. */
   ancestry: string[];
+  /** The folder that the call's relative paths start from. */
+  cwd: string;
 }
 
 export const DEFAULTS = {

@@ -99,7 +99,14 @@ async function approve(seat: Seat, { isRoutine, ...approval }: Approval): Promis
   }
   const agentType = role.definition.name;
   void seat.hooks?.notify(`The agent ${agentId} (${agentType}) needs your permission to use ${tool}`);
-  const request = { runId: run.id, agentId, agentType, ancestry: log.dossier.ancestry, ...approval };
+  const request = {
+    runId: run.id,
+    agentId,
+    agentType,
+    ancestry: log.dossier.ancestry,
+    cwd: seat.spec.cwd,
+    ...approval,
+  };
   return (await run.approvals.ask(request, signal)) ? 'allowed' : 'denied';
 }
 

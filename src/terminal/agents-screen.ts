@@ -56,11 +56,12 @@ class AgentsScreen implements Screen {
   }
 
   draw({ columns, rows }: Size): Frame {
+    // The no-break space keeps a tab on one row.
     const tabs = this.#tabs.map((tab) => {
-      const label = ` ${tab} ${tab === PROBLEMS ? problemsOf(this.session).length : this.#agentsIn(tab).length} `;
+      const label = ` ${tab}\u00a0${tab === PROBLEMS ? problemsOf(this.session).length : this.#agentsIn(tab).length} `;
       return tab === this.#tab ? inverse(`[${label.trim()}]`) : tab === PROBLEMS ? tint('yellow', label) : label;
     });
-    const head = [...wrap(`Agents  ${tabs.join(' ')}`, columns), ''];
+    const head = [...wrap(`Agents  ${tabs.join(' ')}`, columns).map((row) => row.replaceAll('\u00a0', ' ')), ''];
     const notes = this.#notes.flatMap((note) => wrap(note, columns));
     const above = this.session.questions.reminder;
     const items = this.#rows;

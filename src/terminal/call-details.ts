@@ -1,5 +1,6 @@
 // What a question shows of a call. Nothing is left out: what is approved must be what was shown.
 import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { structuredPatch } from 'diff';
 import { type ApprovalRequest, isSecret } from '../index.ts';
 import type { Colour } from './style.ts';
@@ -15,11 +16,12 @@ const LARGEST_COMPARED_BYTES = 2_000_000;
 /** Past this many changed lines, the old text and the new are shown whole. */
 const MOST_EDITS = 500;
 
-export function detailsOf({ tool, input }: Pick<ApprovalRequest, 'tool' | 'input'>): Detail[] {
+export function detailsOf({ tool, input, cwd }: ApprovalRequest): Detail[] {
   const { command, file_path, content, old_string, new_string, replace_all } = input;
-  const path = String(file_path);
+  const path = resolve(cwd, String(file_path));
   const heading = (note: string): Detail => ({ lead: '', text: path.replace(`${process.cwd()}/`, '') + note });
-  if (tool === 'Bash') return [{ lead: '$ ', text: String(command) }];
+  const place = cwd === process.cwd() ? [] : [{ lead: '', text: `In ${cwd}` }];
+  if (tool === 'Bash') return [...place, { lead: '$ ', text: String(command) }];
   if (tool === 'Edit')
     return [heading(replace_all ? ' (every match)' : ''), ...diffOf(String(old_string), String(new_string), false)];
   if (tool === 'Write') {

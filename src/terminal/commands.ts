@@ -34,7 +34,8 @@ const SYNONYMS = new Map([
 ]);
 
 const KEYS = [
-  ['@NAME TASK', 'call one agent directly; so does /NAME TASK'],
+  ['@NAME TASK', 'have the main agent brief that subagent'],
+  ['/NAME TASK', 'call that agent directly, with just this task'],
   ['Ctrl-J', 'a new line; so is Alt-Enter, or \\ and Enter'],
   ['↑ ↓', 'earlier messages'],
   ['Esc', 'interrupt the turn'],
@@ -52,8 +53,8 @@ export function obey(message: string, session: Session, leave: () => void): unkn
   if (mark === '/' && Object.hasOwn(COMMANDS, name)) return COMMANDS[name]?.run(session, rest, leave);
   if (mark) session.reload();
   const agent = session.agents.list().find((each) => each.name.toLowerCase() === word.toLowerCase());
+  if (mark !== '/') return session.say(agent ? `@${agent.name} ${rest}` : message);
   if (agent) return session.call(agent.name, rest);
-  if (mark !== '/') return session.say(message);
   const known = vocabularyOf(session).map((suggestion) => suggestion.word);
   throw new Error(`There is no command or agent /${word}.${didYouMean(`/${word}`, known) || ' See /help.'}`);
 }
@@ -79,6 +80,8 @@ async function changeModel(session: Session, given: string): Promise<void> {
   if (given) await checkModel(given, options);
   const model = given || (await askForModel(display, options, { current: session.model }));
   if (!model) return;
+  // A recorded run is simulated or real as a whole.
+  if (session.conversationId && (model === 'sim') !== (session.model === 'sim')) startAfresh(session);
   session.model = model;
   agents.setModel(model);
   display.say(`The model is ${model}${session.turn ? ', from the next turn' : ''}.`);

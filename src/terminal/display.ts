@@ -149,12 +149,13 @@ export class Display {
     const frame = this.#screens.at(-1)?.draw(size);
     const panel = frame?.panel.slice(0, size.rows) ?? [];
     const above = frame?.above?.slice(Math.max(0, frame.above.length - (size.rows - panel.length)));
-    this.#render(frame && { ...frame, panel, above });
+    // The feed waits behind a screen that would push it out of sight.
+    this.#render(frame && { ...frame, panel, above }, this.#screens.length <= 1);
   }
 
-  #render(frame: Frame | undefined): void {
+  #render(frame: Frame | undefined, withFeed = true): void {
     const { columns } = this.size;
-    if (this.#unprinted.length > 0) this.#feed = [...this.#feed, this.#unprinted.splice(0).join('\n')];
+    if (withFeed && this.#unprinted.length > 0) this.#feed = [...this.#feed, this.#unprinted.splice(0).join('\n')];
     const rows = frame ? [...(frame.above ?? []), ...frame.panel, frame.hints] : [];
     this.#widths = frame ? [columns, columns, ...rows.map((row) => Math.min(stringWidth(row), columns))] : [];
     this.#ink.rerender(createElement(View, { feed: this.#feed, frame }));

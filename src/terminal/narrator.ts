@@ -30,7 +30,11 @@ export class Narrator {
   #streamed = '';
   #lastReply = '';
 
-  constructor(display: Display) {
+  /** `warnings` holds those that earlier turns have given. */
+  constructor(
+    display: Display,
+    readonly warnings: Set<string>,
+  ) {
     this.#display = display;
   }
 
@@ -43,7 +47,9 @@ export class Narrator {
     if ('parentId' in event && event.parentId === null) this.#takeFromRoot(event, activity);
     else if (event.type === 'agent_ended') this.#announce(event.agent, activity?.inBackground ?? false);
     const line = event.type !== 'agent_ended' && notice(event, true);
-    if (line && this.#hasRoomFor(event.type)) this.#display.say(line, 'yellow');
+    if (!line || this.warnings.has(line) || !this.#hasRoomFor(event.type)) return;
+    if (event.type === 'warning') this.warnings.add(line);
+    this.#display.say(line, 'yellow');
   }
 
   conclude(result: RunResult): void {

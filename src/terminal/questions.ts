@@ -67,7 +67,7 @@ export class Questions {
     question.shownAt ??= Date.now();
     const who = bold(oneLine(`${agentId} ${ancestry.join(' › ')} wants to use ${tool}`));
     const head = wrap(`${who}, and ${oneLine(reason)}`, columns);
-    const labels = ['Yes', `Yes to all of ${oneLine(this.#display.redact(rule))} in this turn`, 'No'];
+    const labels = ['Yes', `Yes, for this whole conversation: ${oneLine(this.#display.redact(rule))}`, 'No'];
     const details = scroll.draw(this.#detailRows(question, columns), rows - head.length - labels.length - 2);
     const choices = selection.draw(labels, labels.length, (label) => label);
     return {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type AgentStore,
   type Conversation,
@@ -40,6 +41,7 @@ export class Session {
   /** The latest turn of each, by run id. */
   readonly runs = new Map<string, Run>();
   readonly #activities = new Map<string, Activity>();
+  readonly #warnings = new Set<string>();
   #conversation: Conversation;
   /** What agents that were called directly have said, for the main agent's next turn. */
   #asides: string[] = [];
@@ -95,7 +97,9 @@ export class Session {
 
   /** Starts a turn, or steers the one that is running. */
   async say(message: string, isSwarm = this.isSwarm): Promise<void> {
-    const mentioned = this.callable.filter(({ name }) => message.split(/[\s,;:!?()]+|\.(?!\S)/).includes(`@${name}`));
+    // The conversation itself sees to a name that comes first.
+    const laterWords = message.split(/[\s,;:!?()]+|\.(?!\S)/).slice(1);
+    const mentioned = this.callable.filter(({ name }) => laterWords.includes(`@${name}`));
     const notes = mentioned.map(
       ({ name }) => `@${name} is a subagent: call Agent with subagent_type "${name}" for it.`,
     );
@@ -106,7 +110,7 @@ export class Session {
       if (delivery === 'full') throw new Error('Not sent: the agent has too many unread messages.');
       if (delivery === 'sent') return this.display.say('Sent. The agent reads it before its next step.', 'gray');
       // It is ending, so this is the next turn.
-      await new Promise((resolve) => setTimeout(resolve, TICK_MS));
+      await sleep(TICK_MS);
     }
     const run = this.#conversation.say([text, ...this.#asides].join('\n\n'), this.#turnOptions);
     this.#asides = [];
@@ -135,7 +139,7 @@ export class Session {
 
   async #follow(run: Run): Promise<void> {
     const { display } = this;
-    const narrator = new Narrator(display);
+    const narrator = new Narrator(display, this.#warnings);
     const turn = { run, narrator, startedAt: Date.now(), agentIds: new Set(['1']), isStopping: false };
     const ticker = setInterval(() => display.refresh(), TICK_MS);
     this.turn = turn;

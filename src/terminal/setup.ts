@@ -51,7 +51,7 @@ function modelChoices(options: WorkspaceOptions, current: string | undefined): C
   const providers = Object.entries({ ...PROVIDERS, ...openAgents(options).settings.providers });
   const [ready, local, keyless]: [Choice<string>[], Choice<string>[], Choice<string>[]] = [[], [], []];
   for (const [name, provider] of providers) {
-const { keyVariable = '', keyIsOptional, tiers = {} } = provider as Provider;
+    const { keyVariable = '', keyIsOptional, tiers = {} } = provider as Provider;
     const any = { label: `${name}/…`, value: `${name}/` };
     const known = [...new Set([tiers.balanced, tiers.strong, tiers.fast])].flatMap((id) => (id ? `${name}/${id}` : []));
     const note = `${keyVariable} is set`;
