@@ -17,17 +17,22 @@ const LARGEST_COMPARED_BYTES = 2_000_000;
 const MOST_EDITS = 500;
 
 export function detailsOf({ tool, input, cwd }: ApprovalRequest): Detail[] {
-  const { command, file_path, content, old_string, new_string, replace_all } = input;
+  const { command, ...others } = input;
+  const { file_path, content, old_string, new_string, replace_all } = input;
   const path = resolve(cwd, String(file_path));
   const heading = (note: string): Detail => ({ lead: '', text: path.replace(`${process.cwd()}/`, '') + note });
   const place = cwd === process.cwd() ? [] : [{ lead: '', text: `In ${cwd}` }];
-  if (tool === 'Bash') return [...place, { lead: '$ ', text: String(command) }];
+  if (tool === 'Bash') return [...place, { lead: '$ ', text: String(command) }, ...fieldsOf(others)];
   if (tool === 'Edit')
     return [heading(replace_all ? ' (every match)' : ''), ...diffOf(String(old_string), String(new_string), false)];
   if (tool === 'Write') {
     const old = comparableText(path);
     return [heading(old === undefined ? ' (the whole file)' : ''), ...diffOf(old ?? '', String(content), Boolean(old))];
   }
+  return fieldsOf(input);
+}
+
+function fieldsOf(input: ApprovalRequest['input']): Detail[] {
   return Object.entries(input).map(([field, value]) => ({
     lead: '',
     text: `${field}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,

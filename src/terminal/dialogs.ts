@@ -124,7 +124,7 @@ export async function waitFor<Value>(
     };
   });
   try {
-    return await work(stop.signal);
+    return await work(AbortSignal.any([stop.signal, display.closed]));
   } catch (error) {
     if (stop.signal.aborted) return undefined;
     throw error;

@@ -1,3 +1,4 @@
+import { setImmediate as nextImmediate } from 'node:timers/promises';
 import { type Instance, render } from 'ink';
 import { createElement } from 'react';
 import stringWidth from 'string-width';
@@ -21,6 +22,7 @@ export class Display {
   redact = (text: string): string => text;
   readonly #screens: Screen[] = [];
   readonly #ink: Instance;
+  readonly #closing = new AbortController();
   #feed: string[] = [];
   #unprinted: string[] = [];
   #endsInGap = false;
@@ -29,6 +31,7 @@ export class Display {
   #isHeld = false;
   #timer: NodeJS.Timeout | undefined;
   #isUrgent = false;
+  #lastKey: Promise<void> = Promise.resolve();
 
   constructor() {
     // Ink wipes the scrollback if a frame was as tall as the window now is. Frames are cut to fit here instead.
@@ -37,7 +40,9 @@ export class Display {
     });
     // Frames are paced here too, so Ink's own throttle is off.
     this.#ink = render(null, { stdout: tallStdout, exitOnCtrlC: false, maxFps: 0 });
-    readKeys(stdin, (key) => this.#press(key));
+    readKeys(stdin, (key) => {
+      this.#lastKey = this.#lastKey.then(() => this.#press(key));
+    });
     stdout.prependListener('resize', () => this.#eraseReflowed());
     process.on('exit', () => this.#release());
     this.#hold();
@@ -45,6 +50,10 @@ export class Display {
 
   get size(): Size {
     return { columns: stdout.columns || 80, rows: Math.max((stdout.rows || 24) - FIXED_ROWS, 1) };
+  }
+
+  get closed(): AbortSignal {
+    return this.#closing.signal;
   }
 
   get isLent(): boolean {
@@ -116,6 +125,7 @@ export class Display {
 
   /** The feed stays, and all else goes. */
   close(): void {
+    this.#closing.abort();
     this.#render(undefined);
     this.#ink.unmount();
     this.#release();
@@ -135,22 +145,35 @@ export class Display {
     stdin.setRawMode(false).pause();
   }
 
-  #press(key: Key): void {
+  async #press(key: Key): Promise<void> {
+    const screen = this.#screens.at(-1);
     // Ctrl-C backs out of every screen but the lowest, which gives it a meaning of its own.
     const isBack = key.name === 'ctrl-c' && this.#screens.length > 1;
-    void this.attempt(() => this.#screens.at(-1)?.press(isBack ? { name: 'escape', text: '' } : key));
+    void this.attempt(() => screen?.press(isBack ? { name: 'escape', text: '' } : key));
     this.refresh(true);
+    // The keys that were typed ahead are for the screen that comes next.
+    if (screen !== this.#screens.at(-1)) await nextImmediate();
   }
 
   #draw(): void {
+    clearTimeout(this.#timer);
     this.#timer = undefined;
     if (!this.#isHeld) return;
     const { size } = this;
-    const frame = this.#screens.at(-1)?.draw(size);
+    const frame = this.#frame(size);
     const panel = frame?.panel.slice(0, size.rows) ?? [];
     const above = frame?.above?.slice(Math.max(0, frame.above.length - (size.rows - panel.length)));
     // The feed waits behind a screen that would push it out of sight.
     this.#render(frame && { ...frame, panel, above }, this.#screens.length <= 1);
+  }
+
+  /** A screen that cannot be drawn, say for a journal that was deleted, must not end the agents' work. */
+  #frame(size: Size): Frame | undefined {
+    try {
+      return this.#screens.at(-1)?.draw(size);
+    } catch (error) {
+      return { panel: wrap(this.safe(messageOf(error)), size.columns), hints: 'Esc back', colour: 'red' };
+    }
   }
 
   #render(frame: Frame | undefined, withFeed = true): void {
@@ -167,6 +190,6 @@ export class Display {
     const folded = this.#widths.reduce((sum, width) => sum + Math.max(0, Math.ceil(width / columns) - 1), 0);
     stdout.write(ERASE_ROW_ABOVE.repeat(folded));
     this.#widths = this.#widths.map((width) => Math.min(width, columns));
-    this.refresh(true);
+    this.#draw();
   }
 }

@@ -14,7 +14,6 @@ import type { Activity } from './activity.ts';
 import type { Display } from './display.ts';
 import { MarkdownStream, markdownRows } from './markdown.ts';
 import { dim, dotted, inAgentColour, tint, wrap } from './style.ts';
-import { describeUsage } from './tree-rows.ts';
 
 /** Of each kind, a turn gets this many lines. The tree has the rest. */
 const MOST_LINES = 8;
@@ -122,7 +121,7 @@ export class Narrator {
     const name = inAgentColour(agent.color, oneLine(display.redact(labelOf(agent))));
     const ending = oneLine(`${describeEnding(agent)}${inBackground ? ' in the background' : ''}`);
     const mark = isCompleted ? tint('green', '✓ ') : tint('red', '✗ ');
-    display.print(wrap(`${name} ${ending} ${dim(`· ${describeUsage(agent.usage)}`)}`, this.#columns, mark, '  '));
+    display.print(wrap(`${name} ${ending}`, this.#columns, mark, '  '));
     if (agent.showOutput && agent.text) display.print([...markdownRows(display.redact(agent.text), this.#columns), '']);
   }
 

@@ -17,7 +17,7 @@ interface Question {
 }
 
 const ANSWERS = ['once', 'run', false] as const;
-/** An Enter that comes sooner after a question appears was meant for something else. */
+/** An Enter or Esc that comes sooner after a question appears was meant for something else. */
 const SETTLING_MS = 300;
 
 /** The calls that wait for the user's approval, oldest first. */
@@ -87,7 +87,7 @@ export class Questions {
     const { request, selection, scroll, answer } = question;
     if (key.name.startsWith('page')) return scroll.press(key);
     if (key.name !== 'enter' && key.name !== 'escape') return selection.press(key, ANSWERS.length);
-    if (!this.#isSettled(question)) return key.name === 'enter';
+    if (!this.#isSettled(question)) return true;
     const given = key.name === 'enter' && (ANSWERS[selection.index] ?? false);
     // The end of a command can undo what its start seems to say.
     if (given && request.tool === 'Bash' && scroll.rowsBelow > 0) return scroll.press({ name: 'pagedown' });

@@ -22,9 +22,7 @@ test('the wizard checks the name, goes back a step, and writes only at the end',
   await user.press(`${ctrl('u')}a b${ENTER}`, 'is no name');
   await user.press(`${ctrl('u')}tester${ENTER}`, ': system prompt');
   await user.press(ESC, '> tester');
-  await user.press(ENTER, ': system prompt');
-  await user.press(`Test it.${ENTER}`, ': description');
-  await user.press(`After a change.${ENTER}`, 'Go on with 3 tools');
+  await user.press(`${ENTER}Test it.${ENTER}After a change.${ENTER}`, 'Go on with 3 tools');
   await user.press(`${DOWN.repeat(3)} `, '[x] Run commands');
   await user.press(UP.repeat(3) + ENTER, '❯ Inherit');
   await user.press(ENTER, /Tools +Read, Glob, Grep, Bash/);

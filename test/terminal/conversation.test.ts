@@ -71,7 +71,8 @@ test('a subagent can be opened, messaged and stopped', async () => {
   gate.arrive();
   await user.sees(/1 call[\s\S]*Read a\.txt[\s\S]*file body[\s\S]*hurry/);
   await user.press('x', /1\.1 Explore.*cancelled/);
-  await user.sees('all over');
+  await user.press(ESC, 'All agents');
+  await user.press(ESC, 'all over');
 });
 
 test('background agents announce themselves, and showOutput shows the text', async () => {

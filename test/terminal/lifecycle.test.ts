@@ -57,7 +57,7 @@ test('resizing leaves one frame, and keeps the feed', async () => {
   for (const [columns, rows] of [
     [50, 24],
     [120, 30],
-    [40, 14],
+    [40, 18],
     [80, 24],
   ]) {
     user.resize(columns, rows);

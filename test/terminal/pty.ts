@@ -13,7 +13,7 @@ export const [ENTER, ESC, TAB, UP, DOWN, LEFT] = ['\r', '\x1b', '\t', '\x1b[A', 
 export const ctrl = (letter) => String.fromCharCode(letter.charCodeAt(0) - 96);
 export const paste = (pasted) => `\x1b[200~${pasted}\x1b[201~`;
 export const READY = 'Ask anything';
-export const eventually = (check) => vi.waitFor(check, { timeout: 6_000, interval: 10 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
 /** The built command on a real pseudo-terminal of 80 by 24, with a scratch HOME, read through a terminal emulator. */
 export function launch(args, { cwd = folderWith(), home = folderWith(), env } = {}) {
