@@ -88,8 +88,9 @@ async function changeModel(session: Session, given: string): Promise<void> {
 }
 
 async function changeTrust(session: Session): Promise<void> {
-  await askForTrust(session.display, session.options);
+  if (!(await askForTrust(session.display, session.options))) return;
   session.reload();
+  session.display.say("The project's settings, its hooks among them, follow when you next start troupe.", 'yellow');
 }
 
 function startAfresh(session: Session): void {

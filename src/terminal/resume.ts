@@ -13,8 +13,12 @@ export async function resume(session: Session, given: string): Promise<void> {
   const id = given || (await pick(session, store.list()));
   if (!id) return;
   const recorded = store.get(id);
-  const { runId, cwd } = recorded.summary;
+  const { runId, cwd, simulated } = recorded.summary;
   if (cwd !== process.cwd()) throw new Error(`That run worked in ${cwd}. Start troupe there.`);
+  if (simulated !== (session.model === 'sim'))
+    throw new Error(
+      `That run used ${simulated ? 'sim' : 'a real model'}. Change to ${simulated ? 'it' : 'one'} with /model first.`,
+    );
   session.restart(runId);
   const { transcript } = recorded.agent('1');
   const left = transcript.length - MOST_REPLAYED_PASSAGES;

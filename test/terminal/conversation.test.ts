@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
@@ -178,6 +178,20 @@ test('/name calls an agent directly, and the main agent hears of it; @name goes 
   await user.press(`${TAB}again, then ask @Plan too${ENTER}`, 'noted');
   expect(server.requests[0].task).toBe('check it');
   expect(server.requests[1].task).toMatch(/subagent "critic"[\s\S]*subagent_type "Plan"[\s\S]*two faults/);
+});
+
+test('Shift-Tab changes the mode, and a read-only agent stays read-only in it', async () => {
+  const { user, server } = await converse(
+    script({ go: [[write('a.txt')], 'written'], look: [[write('b.txt')], 'looked'] }),
+    {
+      files: { '.troupe/agents/critic.md': agentFile('permissionMode: plan') },
+    },
+  );
+  await user.press('\x1b[Z', 'acceptEdits');
+  await user.press(`go${ENTER}`, /written[\s\S]*Ask anything/);
+  await user.press(`/critic look${ENTER}`, 'looked');
+  expect(requestsOf(server, 'look')[0].tools).not.toContain('Write');
+  expect(['a.txt', 'b.txt'].map((name) => existsSync(join(user.cwd, name)))).toEqual([true, false]);
 });
 
 test('/help, /swarm, /model, /stats, /new and /resume', async () => {
