@@ -54,6 +54,7 @@ await Promise.all([
       'piscina',
       '@vscode/ripgrep',
       '@modelcontextprotocol/sdk',
+      '@agentclientprotocol/sdk',
       '@a2a-js/sdk',
       'turndown',
       'unbash',

@@ -47,9 +47,9 @@ export class AgentLog {
     this.#run.note(this.dossier, body);
   }
 
-  started(threadId: number): void {
+  started(threadId: number, cwd: string): void {
     this.record({ type: 'started', threadId });
-    this.note({ type: 'agent_started', threadId });
+    this.note({ type: 'agent_started', threadId, cwd });
   }
 
   enter(state: AgentState): void {
@@ -129,7 +129,8 @@ export class AgentLog {
   /** Readers hear of it, but it is no result for the journal. */
   toolAborted({ call, text, isError }: CallResult): void {
     const { id: callId = '', name: tool = '' } = this.#calls[call] ?? {};
-    const preview = this.#run.events.isWanted('tool_ended') ? clip(text, PREVIEW_CHARACTERS) : '';
+    // A key that is cut in two can no longer be recognised.
+    const preview = this.#run.events.isWanted('tool_ended') ? clip(this.#secrets.redact(text), PREVIEW_CHARACTERS) : '';
     this.note({ type: 'tool_ended', callId, tool, isError, characters: text.length, preview });
   }
 
