@@ -58,7 +58,11 @@ await Promise.all([
       '@a2a-js/sdk',
       'turndown',
       'unbash',
+      'react-devtools-core',
     ],
+    // React's development build is slower, and keeps a record of every render.
+    define: { 'process.env.NODE_ENV': '"production"' },
+    alias: { 'is-in-ci': './src/terminal/never-in-ci.ts' },
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
