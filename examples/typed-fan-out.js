@@ -22,6 +22,6 @@ const script = scriptedModel({
 
 const engine = await createEngine({ ...script.options, tools: [owner] });
 const schema = z.object({ team: z.string() });
-const { items } = await engine.map('Who owns "{item}"?', await filesMatching('src/*.js'), { schema }).result;
+const { items } = await engine.map('Who owns "{item}"?', await filesMatching('src/*.{js,ts}'), { schema }).result;
 for (const { item, status, output } of items) console.log(item, status, output?.team);
 await engine.close();

@@ -54,6 +54,8 @@ export interface Recollection {
   pending: Pending | undefined;
   seenFiles: Map<string, string>;
   lastMessage?: string;
+  /** It last ended because its request did not fit. */
+  hasOverflowed?: boolean;
   /** Where it stood before anything followed its last reply. */
   beforeExchange?: Pick<Recollection, 'context' | 'pending'>;
 }
@@ -123,6 +125,7 @@ function take(state: Recollection, step: Step): void {
       state.context = withSummary(context, step.summary, step.upTo);
       break;
     case 'ended':
+      state.hasOverflowed = step.ending.status === 'failed' && step.ending.reason === 'context';
       if (pending) pending.since ??= 'ended';
       // Such a reply would only fail the agent again, so it is asked for anew.
       if (step.ending.status === 'failed' && ['refusal', 'context'].includes(step.ending.reason))
@@ -133,8 +136,10 @@ function take(state: Recollection, step: Step): void {
       state.lastMessage = step.text;
       break;
     case 'continued':
-      state.context = { ...context, followUp: state.lastMessage };
-      if (pending) pending.since = 'continued';
+      // Messages that did not fit would fail every turn from now on.
+      if (state.hasOverflowed) Object.assign(state, state.beforeExchange, { beforeExchange: undefined });
+      state.context = { ...state.context, followUp: state.lastMessage };
+      if (state.pending) state.pending.since = 'continued';
       break;
   }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { TroupeError } from '../errors.ts';
-import { parseRunOptions, type RunOptions, type RunSettings } from '../options.ts';
+import { parseRunOptions, type RunOptions, type RunSettings, runSettingsIn } from '../options.ts';
+import { overriding } from './given.ts';
 import type { RunLog } from './run.ts';
 import type { Run } from './run-handle.ts';
 import type { Starter } from './starter.ts';
@@ -28,8 +29,8 @@ export interface Past {
   id: string;
   /** Absent until this conversation has had a turn. */
   log?: RunLog;
-  /** What a recorded run had been given. One turn's options do not carry over to the next. */
-  settings?: RunSettings;
+  /** What all its turns keep of a recorded run's settings. */
+  kept?: RunSettings;
 }
 
 export type Start = <Output>(
@@ -50,7 +51,7 @@ export function createConversation(
 
   function open(starter: Starter, message: string, own: RunOptions): RunLog {
     const log = past ? starter.goOn(past, message, own) : starter.beginConversation(message, own, runId);
-    past = { settings: {}, ...past, id: log.id, log };
+    past = { ...past, id: log.id, log };
     return log;
   }
 
@@ -66,8 +67,9 @@ export function createConversation(
           'The last turn is still running. Await its result, or steer it with send().',
         );
       const text = typeof message === 'string' ? message.toWellFormed() : '';
-      const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
-      const run = start<Output>((starter, own) => open(starter, text, own), { ...base, ...given });
+      const given = parseRunOptions(options ?? {});
+      const own = { ...given, ...runSettingsIn(overriding(base, [given])) };
+      const run = start<Output>((starter, all) => open(starter, text, all), own as RunOptions<Output>);
       isBusy = true;
       void run.result.then(() => {
         isBusy = false;

@@ -128,11 +128,13 @@ export async function createEngineOn(clock: Clock, given: EngineOptions): Promis
     },
     run: (task, runOptions) =>
       start((starter, own) => starter.begin(typeof task === 'string' ? task : '', own), runOptions),
-    map: (prompt, items, { followUp, ...runOptions } = {}) =>
-      start((starter, own) => starter.beginMap(prompt, items, own, followUp), runOptions),
+    map(prompt, items, mapOptions) {
+      const { followUp, ...runOptions } = mapOptions ?? {};
+      return start((starter, own) => starter.beginMap(prompt, items, own, followUp), runOptions);
+    },
     resume: (id, runOptions) => start((starter, own) => starter.resume(String(id), own), runOptions),
-    conversation: (conversationOptions = {}) =>
-      createConversation(conversationOptions, start, (id) => basename(starterWith(() => undefined).folderOf(id))),
+    conversation: (conversationOptions) =>
+      createConversation(conversationOptions ?? {}, start, (id) => basename(starterWith(() => undefined).folderOf(id))),
     inspect: () => threads.inspect(),
     redact: gateway.secrets.redact,
     close,

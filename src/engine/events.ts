@@ -1,5 +1,7 @@
 import type { JsonObject } from '../../machines/conversation.ts';
 import type { Failure } from '../../machines/ending.ts';
+import { didYouMean } from '../../machines/text.ts';
+import { TroupeError } from '../errors.ts';
 import type { AgentResult, AgentState, ItemResult, RunResult, Usage } from './results.ts';
 
 export type AgentEventBody =
@@ -47,6 +49,29 @@ export type RunEvent = EventBody & {
 
 export type EventType = RunEvent['type'];
 
+const TYPES: Record<EventType, true> = {
+  run_started: true,
+  items_added: true,
+  item_ended: true,
+  warning: true,
+  result: true,
+  agent_queued: true,
+  agent_started: true,
+  agent_restarted: true,
+  agent_state: true,
+  text: true,
+  retry: true,
+  turn_ended: true,
+  compacted: true,
+  message: true,
+  tool_started: true,
+  tool_ended: true,
+  tool_denied: true,
+  status: true,
+  delegation_refused: true,
+  agent_ended: true,
+};
+
 /** A reader that is this far behind loses further events until it catches up, but never the result. */
 export const MAX_UNREAD_EVENTS = 10_000;
 /** The same, for events that are few but large. */
@@ -93,6 +118,7 @@ export class EventStream {
 
   /** Subscribes now, not at the first read, so that nothing falls between the two. */
   read(types?: readonly EventType[]): AsyncGenerator<RunEvent, void> {
+    if (types !== undefined) checkTypes(types);
     const reader: Reader = { types, unread: this.#result ? [this.#result] : [], unreadCharacters: 0 };
     this.#readers.add(reader);
     return this.#drain(reader);
@@ -117,6 +143,15 @@ export class EventStream {
       this.#readers.delete(reader);
     }
   }
+}
+
+function checkTypes(types: readonly string[]): void {
+  const known = Object.keys(TYPES);
+  if (!Array.isArray(types)) throw new TroupeError('INVALID_OPTION', 'events() takes an array of types, or nothing.');
+  const stranger = types.findIndex((type) => !known.includes(type));
+  if (stranger < 0) return;
+  const name = String(types[stranger]);
+  throw new TroupeError('INVALID_OPTION', `There is no event "${name}".${didYouMean(name, known)}`);
 }
 
 function wants({ types }: Reader, type: EventType): boolean {

@@ -62,7 +62,8 @@ export class Family {
 
   /** Starts the children that a stop or a crash of the run left unfinished. */
   reviveUnfinished(): void {
-    for (const child of this.#seat.log.dossier.children) if (child.isUnfinished) this.revive(child);
+    for (const child of this.#seat.log.dossier.children)
+      if (child.isUnfinished && !this.running.has(child.facts.id)) this.revive(child);
   }
 
   revive(child: Dossier): void {

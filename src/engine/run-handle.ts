@@ -40,16 +40,21 @@ export interface Run<Output = unknown> {
   inspect(agentId?: string): Promise<LiveActor | undefined>;
 }
 
+const STOPPED = '[The user stopped the request above. Do not go on with it unless you are asked to.]';
+
 /** All inputs go through the microtask queue: the caller gets to subscribe first, and nothing can overtake the start. */
 export function startRun(log: RunLog, director: Director, threads: Threads, signal: AbortSignal | undefined): Run {
   const { id, events, chronicle } = log;
+  let isOver = false;
   // As a listener, cancel() is handed an event.
   const cancel = (agentId?: unknown): void =>
-    queueMicrotask(() =>
-      director.tell({ type: 'cancel', agent: `${id}/${typeof agentId === 'string' ? agentId : '1'}` }),
-    );
+    queueMicrotask(() => {
+      // A conversation's next turn has the same id.
+      if (!isOver) director.tell({ type: 'cancel', agent: `${id}/${typeof agentId === 'string' ? agentId : '1'}` });
+    });
   const result = new Promise<unknown>((resolve) => queueMicrotask(() => launchRoot(log, director, resolve))).then(
     () => {
+      isOver = true;
       signal?.removeEventListener('abort', cancel);
       return log.finish();
     },
@@ -107,6 +112,8 @@ function launchRoot(log: RunLog, director: Director, onEnded: (ended?: unknown) 
     : jobOf(casting.root);
   const { maxTurns } = terms.budget;
   if (earlier && message) {
+    if (earlier.outcome.status === 'cancelled')
+      log.record({ type: 'message', agent: '1', id: randomUUID(), text: STOPPED });
     log.record({ type: 'message', agent: '1', id: randomUUID(), text: message });
     log.record({ type: 'continued', agent: '1', maxTurns, inBackground: false });
   } else if (earlier) log.record({ type: 'revived', agent: '1', maxTurns });

@@ -119,8 +119,17 @@ export class Starter {
           'INVALID_TASK',
           `That run has no agent to talk to. Use: troupe resume ${past.id.slice(0, 8)}`,
         );
-      past.settings ??= { ...chronicle.given.settings, jsonSchema: undefined };
-      return this.#termsToGoOn(chronicle, past.settings, own);
+      const agent = own.agent ?? this.#engineSettings.agent;
+      if (agent !== undefined && this.#stage.workspace.current.require(agent).name !== chronicle.root)
+        throw new TroupeError('INVALID_OPTION', 'agent cannot change within a run.', 'agent');
+      // What is recorded was one turn's. Only a run that is taken up anew keeps its bans, and its model if there is no other.
+      const { model, disallowedTools, permissions } = past.log ? ({} as RunSettings) : chronicle.given.settings;
+      past.kept ??= {
+        model: this.#engineSettings.model ?? model,
+        disallowedTools,
+        permissions: { ...permissions, allow: [] },
+      };
+      return this.#termsToGoOn(chronicle, past.kept, own);
     };
     const [records, { terms, given }] =
       past.log && !this.#journalDir

@@ -119,8 +119,11 @@ export class HttpModel implements Model {
       };
       const reply = await this.#exchange(body, decoder, call.signal, { ...listener, onBegun });
       if (!(reply instanceof ModelError)) return { reply, tokens: reply.tokens };
+      // A provider goes on reading a request whose sender has hung up.
       const isBilled =
-        decoder.characters > 0 || (hasBegun && (reply.reason === 'network' || reply.reason === 'stalled'));
+        call.signal.aborted ||
+        decoder.characters > 0 ||
+        (hasBegun && (reply.reason === 'network' || reply.reason === 'stalled'));
       return { reply, tokens: isBilled ? tokensOfBroken(body, decoder) : (decoder.tokens ?? NO_TOKENS) };
     };
     return attempt({ traffic: this.#traffic, prefix, send, describe: this.#describe.bind(this) }, call, observer);

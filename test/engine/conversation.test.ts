@@ -125,3 +125,51 @@ test('patches rebuild each snapshot, through JSON, up to the end of the run', as
     value: 'completed',
   });
 });
+
+test('an earlier child can be messaged as soon as a turn is said, and the last turn cannot cancel this one', async () => {
+  const respond = ({ task, turn }) => (task === 'one' && turn === 0 ? { calls: [delegate('child')] } : 'ok');
+  const chat = (await stage(respond)).engine.conversation();
+  const first = chat.say('one');
+  await first.result;
+  const second = chat.say('two');
+  expect(await second.send('again', '1.1')).toBe('sent');
+  first.cancel();
+  expect((await second.result).agents).toMatchObject([{ status: 'completed' }, { status: 'completed', turns: 2 }]);
+});
+
+test.each([{ contextWindow: 8000 }, { window: 8000 }])(
+  'a message that overflows %j costs only its own turn',
+  async (options) => {
+    const { engine, server } = await stage(() => 'ok', options);
+    const chat = engine.conversation();
+    const ends = [];
+    for (const message of ['one', 'log '.repeat(40_000), 'three']) ends.push((await chat.say(message).result).status);
+    expect(ends).toEqual(['completed', 'failed', 'completed']);
+    expect(server.requests.at(-1).raw).toMatch(/"one".*"ok".*"three"/s);
+  },
+);
+
+test('the model is told that a request was stopped', async () => {
+  const { engine, server } = await stage(() => 'ok');
+  const chat = engine.conversation();
+  await chat.say('delete everything', { signal: AbortSignal.abort() }).result;
+  await chat.say('hello').result;
+  expect(server.requests[0].raw).toMatch(/delete everything.*stopped the request above.*hello/s);
+});
+
+test('no turn lifts a ban, changes the root, or leaves its own powers to a resumed conversation', async () => {
+  const respond = ({ results }) => (results.length > 0 ? results[0] : { calls: [bash('touch x')] });
+  const { engine, cwd } = await stage(respond, { journalDir: folderWith() });
+  const bold = { permissionMode: 'bypassPermissions' };
+  await engine.conversation({ disallowedTools: ['Bash'] }).say('one', { ...bold, disallowedTools: ['Read'] }).result;
+  await engine.conversation().say('two', { ...bold, signal: AbortSignal.abort() }).result;
+  const resumed = engine.conversation({ resume: 'last' });
+  expect((await resumed.say('three').result).text).toContain('denied');
+  expect(readdirSync(cwd)).toEqual([]);
+  expect(() => resumed.say('four', { agent: 'Explore' })).toThrow('agent cannot change');
+});
+
+test.each([[new Set(['text'])], [['txt']]])('events(%j) throws at once', async (types) => {
+  const run = (await stage(() => 'ok')).engine.run('root');
+  expect(() => run.events(types)).toThrow(expect.objectContaining({ code: 'INVALID_OPTION' }));
+});
