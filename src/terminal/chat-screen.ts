@@ -84,7 +84,7 @@ export class ChatScreen implements Screen {
 
   #nextMode(): void {
     const { session } = this;
-    const modes = [...new Set([...MODES, session.engine.settings.permissionMode ?? 'default'])];
+    const modes = [...new Set([...MODES, session.modeInSettings])];
     session.requireIdle();
     session.permissionMode = modes[(modes.indexOf(session.permissionMode) + 1) % modes.length] ?? 'default';
   }

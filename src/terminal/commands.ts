@@ -4,7 +4,7 @@ import { manageAgents } from './agents-screen.ts';
 import type { Suggestion } from './composer.ts';
 import { resume } from './resume.ts';
 import type { Session } from './session.ts';
-import { askForModel, askForTrust, checkModel } from './setup.ts';
+import { askForModel, askForTrust, checkModel, settleModel } from './setup.ts';
 import { TreeScreen } from './tree-screen.ts';
 
 interface Command {
@@ -80,17 +80,33 @@ async function changeModel(session: Session, given: string): Promise<void> {
   if (given) await checkModel(given, options);
   const model = given || (await askForModel(display, options, { current: session.model }));
   if (!model) return;
+  useModel(session, model);
+  agents.setModel(model);
+}
+
+function useModel(session: Session, model: string): void {
   // A recorded run is simulated or real as a whole.
   if (session.conversationId && (model === 'sim') !== (session.model === 'sim')) startAfresh(session);
   session.model = model;
-  agents.setModel(model);
-  display.say(`The model is ${model}${session.turn ? ', from the next turn' : ''}.`);
+  session.display.say(`The model is ${model}${session.turn ? ', from the next turn' : ''}.`);
 }
 
 async function changeTrust(session: Session): Promise<void> {
-  if (!(await askForTrust(session.display, session.options))) return;
+  const { display } = session;
+  const modelBefore = session.agents.settings.model;
+  const isTrusted = await askForTrust(display, session.options);
+  if (isTrusted === undefined) return;
+  // The answer replaces --trust.
+  session.options = { ...session.options, trust: false };
+  // Agents that are at work hold what the project gave them.
+  if (!isTrusted) await session.stop();
   session.reload();
-  session.display.say("The project's settings, its hooks among them, follow when you next start troupe.", 'yellow');
+  if (session.model === modelBefore && session.agents.settings.model !== modelBefore) {
+    const model = await settleModel(display, session.options);
+    if (model) useModel(session, model);
+  }
+  if (session.turn) display.say("The project's settings count from the next turn.", 'gray');
+  else await session.followSettings();
 }
 
 function startAfresh(session: Session): void {

@@ -1,9 +1,8 @@
 // `troupe` without a command. docs/terminal.md describes it.
-import { startingNotes } from '../cli/follow.ts';
-import { createEngine, type Engine, oneLine, openAgents, openRuns, type WorkspaceOptions } from '../index.ts';
+import { oneLine, openAgents, type WorkspaceOptions } from '../index.ts';
 import { ChatScreen } from './chat-screen.ts';
-import { createAgentTool } from './create-agent-tool.ts';
 import { Display } from './display.ts';
+import { LiveEngine } from './live-engine.ts';
 import { Questions } from './questions.ts';
 import { Session } from './session.ts';
 import { setUp } from './setup.ts';
@@ -17,25 +16,15 @@ export async function openTerminal(options: WorkspaceOptions): Promise<number> {
   const store = openAgents(options);
   const root = store.settings.agent === undefined ? undefined : store.show(store.settings.agent);
   const display = new Display();
-  let engine: Engine | undefined;
+  const questions = new Questions(display);
+  const engines = new LiveEngine(display, questions);
   let session: Session | undefined;
 
   async function converse(): Promise<number> {
     display.print([`${bold('Troupe')} ${dim(oneLine(process.cwd()))}`]);
     const model = await setUp(display, options);
     if (!model) return INTERRUPTED;
-    const questions = new Questions(display);
-    engine = await createEngine({
-      ...options,
-      model,
-      discover: true,
-      journalDir: openRuns().journalDir,
-      tools: [createAgentTool(options)],
-      approve: (request, { signal }) => questions.ask(request, signal),
-    });
-    display.redact = engine.redact;
-    for (const note of startingNotes(engine.diagnostics)) display.say(note, 'yellow');
-    const opened = new Session(display, engine, questions, options, model);
+    const opened = new Session(engines, await engines.open(options, model), options, model);
     session = opened;
     if (root?.fields.initialPrompt) void display.attempt(() => opened.say(''));
     await display.show((leave) => new ChatScreen(opened, leave));
@@ -45,7 +34,7 @@ export async function openTerminal(options: WorkspaceOptions): Promise<number> {
   try {
     return await Promise.race([converse(), interruption(display)]);
   } finally {
-    await engine?.close();
+    await engines.close();
     const id = session?.conversationId;
     if (id) display.say(`To go on, start troupe and enter: /resume ${id.slice(0, 8)}`, 'gray');
     display.close();

@@ -13,6 +13,7 @@ import {
 } from '../index.ts';
 import { Activity } from './activity.ts';
 import type { Display } from './display.ts';
+import type { LiveEngine } from './live-engine.ts';
 import { Narrator } from './narrator.ts';
 import type { Questions } from './questions.ts';
 
@@ -33,6 +34,8 @@ const SWARM_NOTE =
 
 /** The conversation with the main agent, and the agents that the user has called directly beside it. */
 export class Session {
+  readonly display: Display;
+  readonly questions: Questions;
   turn: Turn | undefined;
   permissionMode: PermissionMode;
   isSwarm = false;
@@ -42,24 +45,33 @@ export class Session {
   readonly runs = new Map<string, Run>();
   readonly #activities = new Map<string, Activity>();
   readonly #warnings = new Set<string>();
+  readonly #engines: LiveEngine;
+  #engine: Engine;
   #conversation: Conversation;
   /** What agents that were called directly have said, for the main agent's next turn. */
   #asides: string[] = [];
 
   constructor(
-    readonly display: Display,
-    readonly engine: Engine,
-    readonly questions: Questions,
-    readonly options: WorkspaceOptions,
+    engines: LiveEngine,
+    engine: Engine,
+    public options: WorkspaceOptions,
     public model: string,
   ) {
-    this.permissionMode = engine.settings.permissionMode ?? 'default';
+    this.display = engines.display;
+    this.questions = engines.questions;
+    this.#engines = engines;
+    this.#engine = engine;
+    this.permissionMode = this.modeInSettings;
     this.agents = openAgents(options);
     this.#conversation = engine.conversation();
   }
 
   get conversationId(): string | undefined {
     return this.#conversation.id;
+  }
+
+  get modeInSettings(): PermissionMode {
+    return this.#engine.settings.permissionMode ?? 'default';
   }
 
   get usage(): Usage {
@@ -75,6 +87,18 @@ export class Session {
     this.agents = openAgents(this.options);
   }
 
+  /** Between turns, takes the conversation over to the settings and the trust as they now are. */
+  async followSettings(): Promise<void> {
+    const engine = await this.#engines.open(this.options, this.model);
+    if (engine === this.#engine) return;
+    const hasChosenMode = this.permissionMode !== this.modeInSettings;
+    this.#engine = engine;
+    if (!hasChosenMode) this.permissionMode = this.modeInSettings;
+    this.#conversation = engine.conversation({ resume: this.conversationId });
+    this.reload();
+    this.display.refresh(true);
+  }
+
   activityOf(run: Run, agentId: string): Activity {
     const key = `${run.id}/${agentId}`;
     const activity = this.#activities.get(key) ?? new Activity();
@@ -85,7 +109,7 @@ export class Session {
   /** Starts afresh, or goes on with a recorded run. */
   restart(resume?: string): void {
     this.requireIdle();
-    this.#conversation = this.engine.conversation({ resume });
+    this.#conversation = this.#engine.conversation({ resume });
     this.#asides = [];
     this.runs.clear();
     this.#activities.clear();
@@ -97,30 +121,27 @@ export class Session {
 
   /** Starts a turn, or steers the one that is running. */
   async say(message: string, isSwarm = this.isSwarm): Promise<void> {
-    // The conversation itself sees to a name that comes first.
-    const laterWords = message.split(/[\s,;:!?()]+|\.(?!\S)/).slice(1);
-    const mentioned = this.callable.filter(({ name }) => laterWords.includes(`@${name}`));
-    const notes = mentioned.map(
-      ({ name }) => `@${name} is a subagent: call Agent with subagent_type "${name}" for it.`,
+    const notes = isSwarm ? [SWARM_NOTE] : [];
+    const steering = [message, ...this.#mentionNotes(message), ...notes].join('\n\n');
+    do {
+      if (await this.#steer(steering)) return;
+      await this.followSettings();
+    } while (this.turn);
+    // At the start of a turn, the conversation itself sees to a name that comes first.
+    const rest = message.replace(/^@\S+/, (word) =>
+      this.callable.some(({ name }) => word === `@${name}`) ? '' : word,
     );
-    const text = [message, ...notes, ...(isSwarm ? [SWARM_NOTE] : [])].join('\n\n');
-    while (this.turn) {
-      const { run, isStopping } = this.turn;
-      const delivery = isStopping ? 'ended' : await run.send(text);
-      if (delivery === 'full') throw new Error('Not sent: the agent has too many unread messages.');
-      if (delivery === 'sent') return this.display.say('Sent. The agent reads it before its next step.', 'gray');
-      // It is ending, so this is the next turn.
-      await sleep(TICK_MS);
-    }
-    const run = this.#conversation.say([text, ...this.#asides].join('\n\n'), this.#turnOptions);
+    const text = [message, ...this.#mentionNotes(rest), ...notes, ...this.#asides].join('\n\n');
+    const run = this.#conversation.say(text, this.#turnOptions);
     this.#asides = [];
     await this.#follow(run);
   }
 
   /** One agent works alone on the task, in a run of its own. */
   async call(name: string, task: string): Promise<void> {
+    if (!this.turn) await this.followSettings();
     if (this.turn) return this.say(`@${name} ${task}`);
-    const run = this.engine.run(`@${name} ${task}`, this.#turnOptions);
+    const run = this.#engine.run(`@${name} ${task}`, this.#turnOptions);
     await this.#follow(run);
     const { text, status } = await run.result;
     const aside = `Before this message, I asked the agent ${name}: ${task}\nIts answer (${status}):\n${text}`;
@@ -131,6 +152,37 @@ export class Session {
     if (!this.turn) return;
     this.turn.isStopping = true;
     this.turn.run.cancel();
+  }
+
+  /** Resolves once no turn is running. */
+  async stop(): Promise<void> {
+    while (this.turn) {
+      this.interrupt();
+      await sleep(TICK_MS);
+    }
+  }
+
+  /** Resolves to false if no turn took the message. */
+  async #steer(text: string): Promise<boolean> {
+    while (this.turn) {
+      const { run, isStopping } = this.turn;
+      const delivery = isStopping ? 'ended' : await run.send(text);
+      if (delivery === 'full') throw new Error('Not sent: the agent has too many unread messages.');
+      if (delivery === 'sent') {
+        this.display.say('Sent. The agent reads it before its next step.', 'gray');
+        return true;
+      }
+      // It is ending, so this is the next turn.
+      await sleep(TICK_MS);
+    }
+    return false;
+  }
+
+  #mentionNotes(message: string): string[] {
+    const words = message.toLowerCase().split(/[\s,;:!?()]+|\.(?!\S)/);
+    return this.callable
+      .filter(({ name }) => words.includes(`@${name.toLowerCase()}`))
+      .map(({ name }) => `@${name} is a subagent: call Agent with subagent_type "${name}" for it.`);
   }
 
   get #turnOptions(): { model: string; permissionMode: PermissionMode } {

@@ -10,12 +10,21 @@ export async function setUp(display: Display, options: WorkspaceOptions): Promis
   const { project } = openAgents(options);
   const isSettled = project.isTrusted || new Memory('untrusted').entries.includes(digestOf(project));
   // Trust comes first, since a trusted project may name the model.
-  if (!isSettled && !(await askForTrust(display, options, 'leave'))) return undefined;
+  if (!isSettled && (await askForTrust(display, options, 'leave')) === undefined) return undefined;
+  return settleModel(display, options, 'leave');
+}
+
+/** The model in the settings, or else the one that the user picks. */
+export async function settleModel(
+  display: Display,
+  options: WorkspaceOptions,
+  back?: string,
+): Promise<string | undefined> {
   const store = openAgents(options);
   const known = store.settings.model;
   const fault = known && (await checkModel(known, options).catch(messageOf));
   if (known && !fault) return known;
-  const model = await askForModel(display, options, { fault: fault || undefined, escape: 'leave' });
+  const model = await askForModel(display, options, { fault: fault || undefined, escape: back });
   // A model that only lacks its key in this shell stays the remembered one.
   if (model && !known) await display.attempt(() => store.setModel(model));
   return model;
@@ -66,8 +75,12 @@ function modelChoices(options: WorkspaceOptions, current: string | undefined): C
   ];
 }
 
-/** Resolves to false if the user gives no answer. */
-export async function askForTrust(display: Display, options: WorkspaceOptions, back?: string): Promise<boolean> {
+/** Resolves to the answer, if the user gives one. */
+export async function askForTrust(
+  display: Display,
+  options: WorkspaceOptions,
+  back?: string,
+): Promise<boolean | undefined> {
   const store = openAgents({ ...options, trust: false });
   const { root, grants } = store.project;
   const text = [
@@ -90,13 +103,13 @@ export async function askForTrust(display: Display, options: WorkspaceOptions, b
     selected,
     escape: back,
   });
-  if (isTrusted === undefined) return false;
+  if (isTrusted === undefined) return undefined;
   await display.attempt(() => {
     store.setTrusted(isTrusted);
     if (!isTrusted) new Memory('untrusted').add(digestOf(store.project));
     display.say(`This project is ${isTrusted ? 'trusted' : 'not trusted'}. /trust changes that.`, 'gray');
   });
-  return true;
+  return isTrusted;
 }
 
 function digestOf({ root, grants }: { root: string; grants: string[] }): string {

@@ -209,3 +209,15 @@ test('/help, /swarm, /model, /stats, /new and /resume', async () => {
   await user.press(ENTER, /answer 2[\s\S]*Resumed/);
   await user.press(`third${ENTER}`, 'answer 3');
 });
+
+test('@name counts before a comma, in any letter case, and at the start of a message that steers', async () => {
+  const gate = meeting();
+  const { user, server } = await converse(({ turn }) => (turn === 0 ? gate.met.then(() => 'first') : 'second'));
+  user.type(`@explore, look around${ENTER}`);
+  await eventually(() => expect(server.requests).toHaveLength(1));
+  await user.press(`@Plan the rest${ENTER}`, 'Sent.');
+  gate.arrive();
+  await user.sees('second');
+  expect(server.requests[0].task).toContain('subagent_type "Explore"');
+  expect(server.requests[1].notes.join()).toContain('subagent_type "Plan"');
+});
