@@ -1,5 +1,6 @@
 // What /agents can do to one agent. All but editing is done by the code of `troupe agents`.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { execa } from 'execa';
 import { describeAgent, describeDiagnostic } from '../cli/agent-text.ts';
 import { agentsCommand, type Voice } from '../cli/agents-command.ts';
@@ -42,7 +43,7 @@ export async function actOn(agent: AgentSummary, desk: Desk): Promise<void> {
 export async function importAgent(desk: Desk, scope: Scope): Promise<void> {
   const text = "The path of an agent file, in any product's dialect.";
   const file = await ask(desk.session.display, { title: 'Import an agent', text });
-  if (file) await command(desk, ['import', withHome(file)], scope);
+  if (file) await command(desk, ['import', pathOf(file)], scope);
 }
 
 async function duplicate(name: string, desk: Desk): Promise<void> {
@@ -56,7 +57,7 @@ async function duplicate(name: string, desk: Desk): Promise<void> {
 async function exportAgent(name: string, desk: Desk): Promise<void> {
   const prompt = { title: `Export ${name}`, text: 'The file to write.', initial: `${name}.md` };
   const file = await ask(desk.session.display, prompt);
-  if (file) await command(desk, ['export', name, withHome(file)]);
+  if (file) await command(desk, ['export', name, pathOf(file)]);
 }
 
 async function remove(name: string, path: string, desk: Desk): Promise<void> {
@@ -77,8 +78,16 @@ async function edit(path: string, { session, print, warn }: Desk): Promise<void>
     await display.lend(() => execa('sh', ['-c', `${program} "$1"`, 'sh', path], { stdio: 'inherit' }));
   } else {
     const initial = harmless(before.replace(/^\uFEFF/, ''));
-    const text = await ask(display, { title: `Edit ${path}`, initial, isDocument: true });
-    if (text && text !== initial) writeFileSync(path, before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
+    let known = before;
+    // It is saved from within the editor, so that a failure loses none of what was typed.
+    const save = (text: string): void => {
+      if (text === initial) return;
+      const expected = known;
+      known = readFileSync(path, 'utf8');
+      if (known !== expected) throw new Error('The file has changed on disk meanwhile. Ctrl-S again overwrites it.');
+      writeFileSync(path, before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
+    };
+    await ask(display, { title: `Edit ${path}`, initial, isDocument: true, check: save });
   }
   session.reload();
   print(readFileSync(path, 'utf8') === before ? 'Nothing was changed.' : `Saved ${path}`);
@@ -89,6 +98,8 @@ function command({ session: { options }, print, warn }: Desk, words: string[], s
   return agentsCommand(words, { options, extras: { scope } }, { print, warn });
 }
 
-function withHome(path: string): string {
-  return path.replace(/^~(?=\/)/, () => process.env.HOME ?? '~');
+/** A file that is dragged into a terminal arrives quoted or escaped, as for a shell. */
+export function pathOf(typed: string): string {
+  const path = /^(["'])(.*)\1$/s.exec(typed)?.[2] ?? typed.replace(/\\(.)/g, '$1');
+  return path.replace(/^~(?=\/)/, () => homedir());
 }

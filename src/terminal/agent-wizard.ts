@@ -1,6 +1,6 @@
 // The two ways in which /agents creates an agent. Both end in a preview, and write nothing before it is confirmed.
 import { announce } from '../cli/agents-command.ts';
-import { draftAgent, plural, type Scope } from '../index.ts';
+import { draftAgent, messageOf, plural, type Scope } from '../index.ts';
 import { type Desk, SCOPES } from './agent-actions.ts';
 import { ask, choose, waitFor } from './dialogs.ts';
 import type { Display } from './display.ts';
@@ -55,45 +55,83 @@ const STEPS: Record<string, Step> = {
       if (model) return { model };
     }
   },
-  confirm: (draft, title, { session }) =>
-    choose(session.display, { title, text: preview(draft), choices: [{ label: 'Save', value: {} }] }),
+  confirm: async (draft, title, desk) => {
+    const choices = [{ label: 'Save', value: true }];
+    let fault: string | undefined;
+    do {
+      const text = (fault ? `Not saved: ${fault}\n\n` : '') + preview(draft);
+      if (!(await choose(desk.session.display, { title, text, choices }))) return undefined;
+      fault = save(draft, desk);
+    } while (fault);
+    return {};
+  },
 };
 
-export function createByHand(desk: Desk, scope: Scope): Promise<void> {
-  return walk({ scope, name: '', prompt: '', description: '', tools: TOOL_GROUPS.Read ?? [], model: '' }, desk, 0);
+export function createByHand(desk: Desk, scope: Scope, name = ''): Promise<boolean> {
+  return walk({ scope, name, prompt: '', description: '', tools: TOOL_GROUPS.Read ?? [], model: '' }, desk);
 }
 
 export async function createFromWish(desk: Desk, scope: Scope): Promise<void> {
-  const { display, options, model } = desk.session;
-  const wish = await ask(display, { title: 'New agent', text: 'Say what it should do, and the model writes it.' });
-  if (!wish) return;
-  const written = await waitFor(display, `${model} is writing the agent…`, (signal) =>
-    draftAgent(wish, { ...options, model, discover: true }, signal),
-  );
+  const written = await haveWritten(desk);
   if (!written) return;
   const { description, prompt = '', tools = [] } = written.fields;
-  const draft = { scope, name: written.name, description, prompt, tools: [tools].flat(), model: '' };
+  const draft: Draft = { scope, name: written.name, description, prompt, tools: [tools].flat(), model: '' };
   const isTaken = desk.session.agents.list().some(({ name }) => name.toLowerCase() === draft.name.toLowerCase());
-  const choices = [
-    ...(isTaken ? [] : [{ label: 'Save', value: Object.keys(STEPS).length }]),
-    { label: 'Change it step by step', note: isTaken ? 'its name is taken' : '', value: 0 },
-  ];
-  const step = await choose(display, { title: 'New agent', text: preview(draft), choices, escape: 'discard' });
-  if (step !== undefined) await walk(draft, desk, step);
+  let fault = isTaken ? 'its name is taken.' : undefined;
+  // The draft was paid for, so only Esc on this screen discards it.
+  while (true) {
+    const text = (fault ? `It cannot be saved as it is: ${fault}\n\n` : '') + preview(draft);
+    const choices = [
+      ...(fault ? [] : [{ label: 'Save', value: true }]),
+      { label: 'Change it step by step', value: false },
+    ];
+    const isAccepted = await choose(desk.session.display, { title: 'New agent', text, choices, escape: 'discard' });
+    if (isAccepted === undefined) return;
+    if (isAccepted) fault = save(draft, desk);
+    if (isAccepted ? !fault : await walk(draft, desk)) return;
+  }
 }
 
-async function walk(draft: Draft, desk: Desk, first: number): Promise<void> {
+/** After a failure it asks again, with the wish as it was typed. */
+async function haveWritten({ session }: Desk): Promise<Awaited<ReturnType<typeof draftAgent>> | undefined> {
+  const { display, options, model } = session;
+  if (model === 'sim') throw new Error('sim cannot write an agent. Pick a real model with /model, or go step by step.');
+  let [text, initial] = ['Say what it should do, and the model writes it.', ''];
+  while (true) {
+    const wish = await ask(display, { title: 'New agent', text, initial });
+    if (!wish) return undefined;
+    try {
+      return await waitFor(display, `${model} is writing the agent…`, (signal) =>
+        draftAgent(wish, { ...options, model, discover: true }, signal),
+      );
+    } catch (error) {
+      [text, initial] = [messageOf(error), wish];
+    }
+  }
+}
+
+/** Resolves to whether the agent was saved. */
+async function walk(draft: Draft, desk: Desk): Promise<boolean> {
   const steps = Object.entries(STEPS);
-  for (let index = first; index < steps.length; ) {
+  for (let index = 0; index < steps.length; ) {
     const [name, step] = steps[index] ?? [];
-    if (!step) return;
+    if (!step) return false;
     const change = await step(draft, `New agent, step ${index + 1} of ${steps.length}: ${name}`, desk);
     Object.assign(draft, change);
     index += change ? 1 : -1;
   }
-  const { scope, name, model, ...fields } = draft;
+  return true;
+}
+
+/** Returns what stood in the way, if anything. */
+function save({ scope, name, model, ...fields }: Draft, desk: Desk): string | undefined {
   const { agents, options } = desk.session;
-  announce(agents.create(name, { ...fields, ...(model && { model }) }, scope), { ...desk, options });
+  try {
+    announce(agents.create(name, { ...fields, ...(model && { model }) }, scope), { ...desk, options });
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 function textStep(field: 'name' | 'prompt' | 'description', text: string): Step {
@@ -103,7 +141,16 @@ function textStep(field: 'name' | 'prompt' | 'description', text: string): Step 
       if (taken) throw new Error(`There is a ${taken.source} agent of that name. Pick another.`);
       agents.pathFor(name, draft.scope);
     };
-    const answer = await ask(display, { title, text, initial: draft[field], ...(field === 'name' && { check }) });
+    const onBack = (typed: string): void => {
+      draft[field] = typed;
+    };
+    const answer = await ask(display, {
+      title,
+      text,
+      initial: draft[field],
+      onBack,
+      ...(field === 'name' && { check }),
+    });
     return answer === undefined ? undefined : { [field]: answer };
   };
 }

@@ -2,7 +2,7 @@ import { describeDiagnostic } from '../cli/agent-text.ts';
 import { agentsCommand } from '../cli/agents-command.ts';
 import { fit } from '../cli/tree.ts';
 import { type AgentSummary, type Diagnostic, messageOf, oneLine, plural, type Scope } from '../index.ts';
-import { actOn, type Desk, importAgent } from './agent-actions.ts';
+import { actOn, type Desk, importAgent, pathOf } from './agent-actions.ts';
 import { createByHand, createFromWish } from './agent-wizard.ts';
 import { read } from './dialogs.ts';
 import type { Key } from './keyboard.ts';
@@ -19,6 +19,7 @@ interface Row {
 const PROBLEMS = 'problems';
 const ALWAYS_SHOWN = ['project', 'user', 'built-in'];
 const NAME_WIDTH = 22;
+const SHELL_WORD = /"[^"]*"|'[^']*'|(?:\\.|\S)+/g;
 
 /** `/agents`. With words, it is `troupe agents`. */
 export async function manageAgents(session: Session, rest: string): Promise<void> {
@@ -28,10 +29,11 @@ export async function manageAgents(session: Session, rest: string): Promise<void
     warn: (line: string): void => display.say(line, 'yellow'),
   };
   session.reload();
+  const words = rest.match(SHELL_WORD)?.map(pathOf) ?? [];
   if (rest === '' || rest === 'manage') await display.show((close) => new AgentsScreen(session, close));
   else if (rest === 'reload') voice.print(describeLoad(session));
-  else if (rest === 'create') await createByHand({ session, ...voice }, 'project');
-  else await agentsCommand(rest.split(/\s+/), { options, extras: {} }, voice);
+  else if (words[0] === 'create' && words.length <= 2) await createByHand({ session, ...voice }, 'project', words[1]);
+  else await agentsCommand(words, { options, extras: {} }, voice);
   session.reload();
 }
 

@@ -15,7 +15,7 @@ interface Command {
 
 const COMMANDS: Record<string, Command> = {
   help: { help: 'commands and keys', run: ({ display }) => display.say(help()) },
-  agents: { help: 'view, create and change agents', run: manageAgents },
+  agents: { words: '[…]', help: 'view, create and change agents', run: manageAgents },
   tree: {
     help: 'open, message or stop an agent of this conversation',
     run: (session) => session.display.show((close) => new TreeScreen(session, close)),
@@ -49,8 +49,11 @@ const KEYS = [
 export function obey(message: string, session: Session, leave: () => void): unknown {
   // A message that starts with a path, such as /etc/hosts, is no command.
   const [, mark, word = '', rest = ''] = /^([/@])([^\s/]+)(?:\s+(.*))?$/s.exec(message) ?? [];
-  const name = SYNONYMS.get(word) ?? word;
-  if (mark === '/' && Object.hasOwn(COMMANDS, name)) return COMMANDS[name]?.run(session, rest, leave);
+  const name = SYNONYMS.get(word.toLowerCase()) ?? word.toLowerCase();
+  const command = mark === '/' && Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  // "/new feature: …" must not end the conversation and drop the words.
+  if (command && rest && !command.words) throw new Error(`/${name} takes no words. ↑ brings the message back.`);
+  if (command) return command.run(session, rest, leave);
   if (mark) session.reload();
   const agent = session.agents.list().find((each) => each.name.toLowerCase() === word.toLowerCase());
   if (mark !== '/') return session.say(agent ? `@${agent.name} ${rest}` : message);
@@ -115,6 +118,7 @@ function startAfresh(session: Session): void {
 }
 
 function showStats({ display, runs, conversationId }: Session, rest: string): void {
+  if (rest && rest !== 'all') throw new Error('Use /stats, or /stats all.');
   const ids = [...new Set([...runs.keys(), ...(conversationId ? [conversationId] : [])])];
   const stats = rest === 'all' || ids.length > 0 ? openRuns().stats(rest === 'all' ? [] : ids) : undefined;
   display.say(stats?.runs ? describeStats(stats) : 'Nothing has run yet. /stats all covers every recorded run.');

@@ -3,7 +3,7 @@ import { messageOf, oneLine, plural } from '../index.ts';
 import type { Display } from './display.ts';
 import { LineEditor } from './line-editor.ts';
 import { Scroll, Selection } from './lists.ts';
-import { bold, dim, dotted, plain, tint, wrap } from './style.ts';
+import { bold, dim, dotted, tint, wrap } from './style.ts';
 
 export interface Choice<Value> {
   label: string;
@@ -30,7 +30,14 @@ export interface Prompt {
   isDocument?: boolean;
   /** Throws to say what is wrong with an answer. */
   check?(answer: string): unknown;
+  /** Gets what was typed, if the user backs out. */
+  onBack?(typed: string): void;
 }
+
+const DISCARDING = [
+  { label: 'Go on editing', value: false },
+  { label: 'Discard them', value: true },
+];
 
 export function choose<Value>(display: Display, menu: Menu<Value>): Promise<Value | undefined> {
   const { title, text, choices, selected = 0, escape: back = 'back' } = menu;
@@ -64,7 +71,7 @@ export function moreBelow({ rowsBelow }: Scroll): string {
 }
 
 export function ask(display: Display, prompt: Prompt): Promise<string | undefined> {
-  const { title, text, initial, placeholder, isDocument, check } = prompt;
+  const { title, text, initial, placeholder, isDocument, check, onBack } = prompt;
   const editor = new LineEditor(initial);
   let fault = '';
   if (isDocument) editor.cursor = 0;
@@ -79,9 +86,15 @@ export function ask(display: Display, prompt: Prompt): Promise<string | undefine
         fault = display.safe(messageOf(error));
       }
     }
+    async function goBack(): Promise<void> {
+      const isChanged = isDocument && editor.text !== initial;
+      if (isChanged && !(await choose(display, { title: 'Discard your changes?', choices: DISCARDING }))) return;
+      onBack?.(editor.text);
+      close();
+    }
     return {
       draw({ columns, rows }) {
-        const head = [bold(oneLine(title)), '', ...(text ? [...wrap(plain(text), columns), ''] : [])];
+        const head = [bold(oneLine(title)), '', ...(text ? [...wrap(display.safe(text), columns), ''] : [])];
         const foot = fault ? wrap(fault, columns).map((row) => tint('red', row)) : [];
         return {
           panel: [...head, ...editor.draw(columns, rows - head.length - foot.length, placeholder), ...foot],
@@ -90,7 +103,7 @@ export function ask(display: Display, prompt: Prompt): Promise<string | undefine
       },
       press(key) {
         fault = '';
-        if (key.name === 'escape' || key.name === 'ctrl-c') close();
+        if (key.name === 'escape' || key.name === 'ctrl-c') void goBack();
         else if (isDocument && key.name === 'enter') editor.press({ name: 'text', text: '\n' });
         else if (!editor.press(key) && key.name === (isDocument ? 'ctrl-s' : 'enter')) answer();
       },

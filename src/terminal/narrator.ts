@@ -119,7 +119,7 @@ export class Narrator {
     const isRoutine = agent.status === 'cancelled' || (isCompleted && agent.depth > 1);
     if (!inBackground && !agent.showOutput && (isRoutine || !this.#hasRoomFor(agent.status))) return;
     const name = inAgentColour(agent.color, oneLine(display.redact(labelOf(agent))));
-    const ending = oneLine(`${describeEnding(agent)}${inBackground ? ' in the background' : ''}`);
+    const ending = oneLine(`${inBackground ? '(background) ' : ''}${describeEnding(agent)}`);
     const mark = isCompleted ? tint('green', '✓ ') : tint('red', '✗ ');
     display.print(wrap(`${name} ${ending}`, this.#columns, mark, '  '));
     if (agent.showOutput && agent.text) display.print([...markdownRows(display.redact(agent.text), this.#columns), '']);

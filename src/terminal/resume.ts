@@ -13,19 +13,22 @@ export async function resume(session: Session, given: string): Promise<void> {
   const id = given || (await pick(session, store.list()));
   if (!id) return;
   const recorded = store.get(id);
-  const { runId, cwd, simulated } = recorded.summary;
+  const { runId, cwd, simulated, status } = recorded.summary;
   if (cwd !== process.cwd()) throw new Error(`That run worked in ${cwd}. Start troupe there.`);
   if (simulated !== (session.model === 'sim'))
     throw new Error(
       `That run used ${simulated ? 'sim' : 'a real model'}. Change to ${simulated ? 'it' : 'one'} with /model first.`,
     );
+  if (status === 'running') throw new Error('That run is still at work in another process.');
+  const { agent, transcript } = recorded.agent('1');
+  if (agent.type === 'map')
+    throw new Error(`That run has no agent to talk to. Use: troupe resume ${runId.slice(0, 8)}`);
   session.restart(runId);
-  const { transcript } = recorded.agent('1');
   const left = transcript.length - MOST_REPLAYED_PASSAGES;
   if (left > 0) display.say(`${plural(left, 'earlier passage')}: troupe show ${runId.slice(0, 8)} 1`, 'gray');
   display.print(transcript.slice(-MOST_REPLAYED_PASSAGES).flatMap((passage) => drawPassage(passage, display, false)));
   display.gap();
-  display.say(`Resumed ${runId.slice(0, 8)}. Your next message goes on from here.`);
+  display.say(`Resumed ${runId.slice(0, 8)}. Your next message goes to ${agent.type}.`);
 }
 
 function pick({ display, conversationId }: Session, runs: RunSummary[]): Promise<string | undefined> {

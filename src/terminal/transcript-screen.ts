@@ -15,7 +15,7 @@ const BRIEF_CHARACTERS = 400;
 const DELIVERIES = {
   sent: 'Sent.',
   full: 'Not sent: it has too many unread messages.',
-  ended: 'Not sent: it has ended, and so has its parent. Ask the main agent to continue it.',
+  ended: 'Not sent: its work is over. To go on with it, write to the main agent.',
 };
 
 export interface Member {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { delegate, script } from '../support/scenario.ts';
@@ -84,4 +84,49 @@ test('reloading shows a broken file with its line', async () => {
   writeFileSync(fileOf(user.cwd, 'critic'), '---\ndescription: x\n');
   await user.press('r', 'with 1 problem');
   await user.press(TAB.repeat(3), /critic\.md:\d+: error/);
+});
+
+test('the built-in editor asks before it discards changes, or overwrites those of another program', async () => {
+  const user = await openAgents({ files: CRITIC });
+  const path = fileOf(user.cwd, 'critic');
+  await user.press(UP + ENTER, '❯ View');
+  await user.press(`${DOWN}${ENTER}${DOWN.repeat(4)}Be fair.`, 'Be fair.');
+  await user.press(ESC, '❯ Go on editing');
+  writeFileSync(path, 'theirs');
+  await user.press(ENTER + ctrl('s'), /Be fair\.[\s\S]*changed on disk/);
+  expect(readFileSync(path, 'utf8')).toBe('theirs');
+  await user.press(ctrl('s'), 'Saved');
+  expect(readFileSync(path, 'utf8')).toContain('Be fair.');
+});
+
+test('a wish outlives a failed call, and a draft outlives a failed save', async () => {
+  const user = await openAgents({}, ({ attempt }) => (attempt === 1 ? { status: 401 } : JSON.stringify(DRAFT)));
+  await user.press(ENTER, 'Say what it should do');
+  await user.press(`poems${ENTER}`, /401[\s\S]*> poems/);
+  await user.press(ENTER, '❯ Save');
+  writeFileSync(join(user.cwd, '.troupe'), 'a file in the way');
+  await user.press(ENTER, /cannot be saved[\s\S]*Rhyme\.[\s\S]*❯ Change it/);
+  await user.press(ENTER, 'step 1 of 7');
+  await user.press(ESC, '❯ Change it');
+  await user.press(ENTER, 'step 1 of 7');
+  await user.press(ENTER.repeat(6), 'step 7 of 7');
+  await user.press(ENTER, /Not saved[\s\S]*Rhyme\./);
+  rmSync(join(user.cwd, '.troupe'));
+  await user.press(ENTER, 'Created .troupe/agents/poet.md');
+});
+
+test('/agents create NAME opens the wizard, which keeps what was typed in a step that is left', async () => {
+  const { user } = await converse(() => 'unused');
+  await user.press(`/agents create tester${ENTER}`, 'step 1 of 7');
+  await user.press(ENTER, '> tester');
+  await user.press(`${ENTER}Half a prompt`, '> Half a prompt');
+  await user.press(ESC, '> tester');
+  await user.press(ENTER, '> Half a prompt');
+});
+
+test('a path may be quoted or escaped, and may start at home', async () => {
+  const { user } = await converse(() => 'unused', { files: CRITIC });
+  await user.press(`/agents export critic ~/my\\ critic.md${ENTER}`, 'Created');
+  await user.press(`/agents import "${user.home}/my critic.md" second${ENTER}`, 'second.md');
+  expect(readFileSync(fileOf(user.cwd, 'second'), 'utf8')).toContain('Be blunt.');
 });

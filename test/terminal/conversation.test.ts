@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { troupe } from '../support/command.ts';
 import {
   background,
   bash,
@@ -72,7 +73,8 @@ test('a subagent can be opened, messaged and stopped', async () => {
   await user.sees(/1 call[\s\S]*Read a\.txt[\s\S]*file body[\s\S]*hurry/);
   await user.press('x', /1\.1 Explore.*cancelled/);
   await user.press(ESC, 'All agents');
-  await user.press(ESC, 'all over');
+  await user.press(ESC, /all over[\s\S]*Ask anything/);
+  await user.press(`${ctrl('t')}${DOWN}mmore${ENTER}`, /^Not sent: .*main agent\.$/m);
 });
 
 test('background agents announce themselves, and showOutput shows the text', async () => {
@@ -85,7 +87,7 @@ test('background agents announce themselves, and showOutput shows the text', asy
     { files: { '.troupe/agents/critic.md': agentFile('showOutput: true\ncolor: orange') } },
   );
   await user.press(`go${ENTER}`, '2 subagents');
-  expect(user.all()).toMatch(/1\.1 Explore.* completed in the background/);
+  expect(user.all()).toMatch(/1\.1 Explore.* \(background\) completed/);
   expect(user.all()).toMatch(/1\.2 critic.* completed.*\n {2}shown words/);
   expect(user.all()).not.toContain('hidden words');
   expect(user.raw()).toContain('\x1b[38;5;208m1.2 critic');
@@ -220,4 +222,16 @@ test('@name counts before a comma, in any letter case, and at the start of a mes
   await user.sees('second');
   expect(server.requests[0].task).toContain('subagent_type "Explore"');
   expect(server.requests[1].notes.join()).toContain('subagent_type "Plan"');
+});
+
+test('words that a command does not take, or a run that has no agent to talk to, leave the conversation as it is', async () => {
+  const { user, server } = await converse(numbered, { files: { 'a.txt': 'body' } });
+  const env = { ...server.env, HOME: user.home };
+  await user.press(`first${ENTER}`, /answer 1[\s\S]*Ask anything/);
+  await troupe(['map', 'Sum up {item}', '--glob', 'a.txt', '--model', 'openai-compatible/m'], { cwd: user.cwd, env });
+  await user.press(`/resume last${ENTER}`, 'no agent to talk to');
+  await user.press(`/new feature for logins${ENTER}`, '/new takes no words');
+  await user.press(`/Exit codes are wrong${ENTER}`, '/exit takes no words');
+  await user.press(`/stats everything${ENTER}`, 'Use /stats');
+  await user.press(`second${ENTER}`, 'answer 2');
 });
