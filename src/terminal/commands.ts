@@ -4,7 +4,7 @@ import { manageAgents } from './agents-screen.ts';
 import type { Suggestion } from './composer.ts';
 import { resume } from './resume.ts';
 import type { Session } from './session.ts';
-import { askForModel, askForTrust, checkModel } from './setup.ts';
+import { askForModel, askForTrust, checkModel, settleModel } from './setup.ts';
 import { TreeScreen } from './tree-screen.ts';
 
 interface Command {
@@ -15,7 +15,7 @@ interface Command {
 
 const COMMANDS: Record<string, Command> = {
   help: { help: 'commands and keys', run: ({ display }) => display.say(help()) },
-  agents: { help: 'view, create and change agents', run: manageAgents },
+  agents: { words: '[…]', help: 'view, create and change agents', run: manageAgents },
   tree: {
     help: 'open, message or stop an agent of this conversation',
     run: (session) => session.display.show((close) => new TreeScreen(session, close)),
@@ -49,8 +49,11 @@ const KEYS = [
 export function obey(message: string, session: Session, leave: () => void): unknown {
   // A message that starts with a path, such as /etc/hosts, is no command.
   const [, mark, word = '', rest = ''] = /^([/@])([^\s/]+)(?:\s+(.*))?$/s.exec(message) ?? [];
-  const name = SYNONYMS.get(word) ?? word;
-  if (mark === '/' && Object.hasOwn(COMMANDS, name)) return COMMANDS[name]?.run(session, rest, leave);
+  const name = SYNONYMS.get(word.toLowerCase()) ?? word.toLowerCase();
+  const command = mark === '/' && Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  // "/new feature: …" must not end the conversation and drop the words.
+  if (command && rest && !command.words) throw new Error(`/${name} takes no words. ↑ brings the message back.`);
+  if (command) return command.run(session, rest, leave);
   if (mark) session.reload();
   const agent = session.agents.list().find((each) => each.name.toLowerCase() === word.toLowerCase());
   if (mark !== '/') return session.say(agent ? `@${agent.name} ${rest}` : message);
@@ -80,17 +83,33 @@ async function changeModel(session: Session, given: string): Promise<void> {
   if (given) await checkModel(given, options);
   const model = given || (await askForModel(display, options, { current: session.model }));
   if (!model) return;
+  useModel(session, model);
+  agents.setModel(model);
+}
+
+function useModel(session: Session, model: string): void {
   // A recorded run is simulated or real as a whole.
   if (session.conversationId && (model === 'sim') !== (session.model === 'sim')) startAfresh(session);
   session.model = model;
-  agents.setModel(model);
-  display.say(`The model is ${model}${session.turn ? ', from the next turn' : ''}.`);
+  session.display.say(`The model is ${model}${session.turn ? ', from the next turn' : ''}.`);
 }
 
 async function changeTrust(session: Session): Promise<void> {
-  if (!(await askForTrust(session.display, session.options))) return;
+  const { display } = session;
+  const modelBefore = session.agents.settings.model;
+  const isTrusted = await askForTrust(display, session.options);
+  if (isTrusted === undefined) return;
+  // The answer replaces --trust.
+  session.options = { ...session.options, trust: false };
+  // Agents that are at work hold what the project gave them.
+  if (!isTrusted) await session.stop();
   session.reload();
-  session.display.say("The project's settings, its hooks among them, follow when you next start troupe.", 'yellow');
+  if (session.model === modelBefore && session.agents.settings.model !== modelBefore) {
+    const model = await settleModel(display, session.options);
+    if (model) useModel(session, model);
+  }
+  if (session.turn) display.say("The project's settings count from the next turn.", 'gray');
+  else await session.followSettings();
 }
 
 function startAfresh(session: Session): void {
@@ -99,6 +118,7 @@ function startAfresh(session: Session): void {
 }
 
 function showStats({ display, runs, conversationId }: Session, rest: string): void {
+  if (rest && rest !== 'all') throw new Error('Use /stats, or /stats all.');
   const ids = [...new Set([...runs.keys(), ...(conversationId ? [conversationId] : [])])];
   const stats = rest === 'all' || ids.length > 0 ? openRuns().stats(rest === 'all' ? [] : ids) : undefined;
   display.say(stats?.runs ? describeStats(stats) : 'Nothing has run yet. /stats all covers every recorded run.');
