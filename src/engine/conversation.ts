@@ -13,10 +13,8 @@ export interface ConversationOptions extends Omit<RunOptions, 'schema' | 'signal
 
 /** One root agent that keeps its context over many turns of the user's. It is journalled as one run. */
 export interface Conversation {
-  /** Its run's, once it has begun. */
-  readonly id: string | undefined;
-  /** The same, but known from the start. */
-  readonly runId: string;
+  /** Its run's, known from the start. Nothing is recorded under it until the first turn. */
+  readonly id: string;
   /**
    * One turn, with these options over the conversation's. The result's `text` is this turn's answer; its `agents` and
    * `usage` cover all turns. Throws a `TroupeError` at once if it cannot start, or if the last turn is still running.
@@ -56,10 +54,7 @@ export function createConversation(
   }
 
   return {
-    runId,
-    get id(): string | undefined {
-      return past?.id;
-    },
+    id: runId,
     say<Output>(message: string, options?: RunOptions<Output>): Run<Output> {
       if (isBusy)
         throw new TroupeError(

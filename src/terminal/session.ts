@@ -48,6 +48,7 @@ export class Session {
   readonly #engines: LiveEngine;
   #engine: Engine;
   #conversation: Conversation;
+  #isRecorded = false;
   /** What agents that were called directly have said, for the main agent's next turn. */
   #asides: string[] = [];
 
@@ -67,7 +68,7 @@ export class Session {
   }
 
   get conversationId(): string | undefined {
-    return this.#conversation.id;
+    return this.#isRecorded ? this.#conversation.id : undefined;
   }
 
   get modeInSettings(): PermissionMode {
@@ -110,6 +111,7 @@ export class Session {
   restart(resume?: string): void {
     this.requireIdle();
     this.#conversation = this.#engine.conversation({ resume });
+    this.#isRecorded = resume !== undefined;
     this.#asides = [];
     this.runs.clear();
     this.#activities.clear();
@@ -133,6 +135,7 @@ export class Session {
     );
     const text = [message, ...this.#mentionNotes(rest), ...notes, ...this.#asides].join('\n\n');
     const run = this.#conversation.say(text, this.#turnOptions);
+    this.#isRecorded = true;
     this.#asides = [];
     await this.#follow(run);
   }

@@ -46,7 +46,7 @@ export class Session {
     [this.engine, this.#options, this.#editor] = [engine, options, editor];
     // What a recorded run was once allowed does not carry over.
     this.#conversation = engine.conversation({ resume, allowedTools: [], permissions: { allow: [] } });
-    this.id = this.#conversation.runId;
+    this.id = this.#conversation.id;
     this.#mode = engine.settings.permissionMode ?? 'default';
     this.#modes = modesOnOffer(options.permissionMode, this.#mode);
   }
