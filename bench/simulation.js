@@ -38,10 +38,11 @@ for (const [name, workloadOf] of Object.entries(QUEUES)) {
   console.log(`50,000 ${name} take ${(long.ms / short.ms).toFixed(1)} times as long as 5,000`);
 }
 
-for (const [servers, load] of [
-  [1, 0.5],
-  [4, 0.7],
-  [32, 0.9],
+// The larger the queue, the slower it settles.
+for (const [servers, load, seeds] of [
+  [1, 0.5, 10],
+  [4, 0.7, 10],
+  [32, 0.9, 40],
 ]) {
   const workload = {
     limits: { maxConcurrent: servers },
@@ -49,7 +50,7 @@ for (const [servers, load] of [
     arrivalGapMs: { exponential: 1000 / (servers * load) },
     agents: { job: { turns: 1, prefixTokens: 0, modelMs: { exponential: 1000 } } },
   };
-  const { queueMs } = await rowOf(workload, { policies: ['fifo'], seeds: 10 });
+  const { queueMs } = await rowOf(workload, { policies: ['fifo'], seeds });
   console.log(
     `M/M/${servers} at ${load}: the mean wait is ${percent(queueMs, erlangWaitMs(servers, load, 1000))} off Erlang C`,
   );

@@ -120,7 +120,7 @@ async function playLives(plans, options, lives) {
       return {
         kills,
         answers: answers.sort(),
-        effects: existsSync(log) ? readFileSync(log, 'utf8').split('\n').sort() : [],
+        effects: existsSync(log) ? readFileSync(log, 'utf8').split('\n').filter(Boolean).sort() : [],
       };
     }
   } finally {
