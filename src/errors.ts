@@ -29,3 +29,7 @@ export class TroupeError extends Error {
     super(message);
   }
 }
+
+export function misuse(message: string): TroupeError {
+  return new TroupeError('INVALID_OPTION', message);
+}

@@ -1,15 +1,8 @@
 import { writeFileSync } from 'node:fs';
-import {
-  type AgentStore,
-  didYouMean,
-  draftAgent,
-  openAgents,
-  type Scope,
-  TroupeError,
-  type Written,
-} from '../index.ts';
+import { type AgentStore, didYouMean, draftAgent, openAgents, type Scope, type Written } from '../index.ts';
 import { describeAgent, describeDiagnostic, describeList } from './agent-text.ts';
 import type { CommandLine } from './flags.ts';
+import { misuse } from './misuse.ts';
 import { harmless, oneLine, plural } from './terminal-text.ts';
 
 /** Where the words go: the process's streams, or the terminal's screen. */
@@ -203,10 +196,6 @@ function exportAgent(store: AgentStore, [name = '', file]: string[], { print, wa
 function scopeOf({ extras: { scope } }: Call): Scope | undefined {
   if (scope === undefined || scope === 'project' || scope === 'user') return scope;
   throw misuse('--scope must be project or user.');
-}
-
-function misuse(message: string): TroupeError {
-  return new TroupeError('INVALID_OPTION', message);
 }
 
 function print(text: string): void {

@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
-import { didYouMean, TroupeError, type WorkspaceOptions } from '../index.ts';
+import { didYouMean, type TroupeError, type WorkspaceOptions } from '../index.ts';
+import { misuse } from './misuse.ts';
 
 export interface CommandLine {
   words: string[];
@@ -198,8 +199,4 @@ function parseDuration(flag: string, text: string): number {
   const ms = Math.ceil(Number(amount) * (UNIT_MS[unit] ?? 0));
   if (ms > 0) return ms;
   throw misuse(`${flag} must be a time with its unit, such as 500ms, 90s, 10m or 1h.`);
-}
-
-function misuse(message: string): TroupeError {
-  return new TroupeError('INVALID_OPTION', message);
 }

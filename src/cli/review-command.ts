@@ -1,7 +1,8 @@
 // `troupe review`. It is loaded only when it is used.
+
 import { writeFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { openRuns, TroupeError } from '../index.ts';
+import { openRuns } from '../index.ts';
 import {
   estimateReview,
   estimateToText,
@@ -19,6 +20,7 @@ import {
 } from '../review/index.ts';
 import type { CommandLine } from './flags.ts';
 import { withEngine } from './follow.ts';
+import { misuse } from './misuse.ts';
 import { checkWritable } from './output-files.ts';
 import { harmless, plural } from './terminal-text.ts';
 
@@ -111,8 +113,4 @@ function rendererOf(path: string): Render {
   if (!render) throw misuse(`--report ${path} must end in one of ${[...BY_EXTENSION.keys()].join(', ')}.`);
   checkWritable('--report', path);
   return render;
-}
-
-function misuse(message: string): TroupeError {
-  return new TroupeError('INVALID_OPTION', message);
 }

@@ -1,4 +1,5 @@
 // `troupe simulate`, and `troupe show --html`. It is loaded only when it is used.
+
 import { writeFileSync } from 'node:fs';
 import { formatDuration, harmless, type RecordedRun, TroupeError } from '../index.ts';
 import {
@@ -13,6 +14,7 @@ import {
   toCsv,
 } from '../simulation/index.ts';
 import type { CommandLine } from './flags.ts';
+import { misuse } from './misuse.ts';
 import { checkWritable } from './output-files.ts';
 import { table } from './terminal-text.ts';
 
@@ -96,8 +98,4 @@ function writePage(html: string, file: string | undefined): void {
   // A run's page holds its transcripts, so it is as private as its journal.
   if (file) writeFileSync(file, html, { mode: 0o600 });
   else process.stdout.write(html);
-}
-
-function misuse(message: string): TroupeError {
-  return new TroupeError('INVALID_OPTION', message);
 }

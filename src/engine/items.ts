@@ -9,7 +9,7 @@ import { workOf } from './reports.ts';
 import { schemaCheck } from './result-schema.ts';
 import { type ItemResult, totalUsage } from './results.ts';
 
-export const MAX_ITEMS = 100_000;
+const MAX_ITEMS = 100_000;
 
 export function checkItems(prompt: string, items: Item[]): void {
   const refuse = (fault: string): never => {

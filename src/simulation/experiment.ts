@@ -4,7 +4,7 @@ import { randomLcg } from 'd3-random';
 import { DEFAULT_POLICY, POLICIES } from '../../machines/policies/index.ts';
 import type { Policy, PolicySource } from '../../machines/policies/policy.ts';
 import { loadPolicy } from '../engine/policies.ts';
-import { TroupeError } from '../errors.ts';
+import { misuse } from '../errors.ts';
 import type { Track } from '../journal/tracks.ts';
 import { CLAIRVOYANT, clairvoyant } from './clairvoyant.ts';
 import { type Demand, demandOf } from './demand.ts';
@@ -200,8 +200,4 @@ function checkSize(callsByPoint: number[], trialsEach: number): void {
   };
   tooMany('One trial', Math.max(...callsByPoint), MAX_TRIAL_CALLS);
   tooMany('These trials', trialsEach * sum(callsByPoint), MAX_CALLS);
-}
-
-function misuse(message: string): TroupeError {
-  return new TroupeError('INVALID_OPTION', message);
 }

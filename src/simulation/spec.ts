@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { DEFAULTS } from '../options.ts';
 import { distribution } from './distributions.ts';
 
-export const MAX_TREE_DEPTH = 100;
+const MAX_TREE_DEPTH = 100;
 
 const from = (least: number): z.ZodMiniNumber => {
   const error = `must be a number from ${least} up`;

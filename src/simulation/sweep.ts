@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { didYouMean } from '../../machines/text.ts';
-import { TroupeError } from '../errors.ts';
+import { misuse } from '../errors.ts';
 import type { Limits, ProviderModel } from './scenario.ts';
 import { LIMITS, PROVIDER, SHAPE } from './spec.ts';
 import type { Shape, Workload } from './workload.ts';
@@ -59,8 +59,4 @@ function knobOf(given: string): Knob {
   if (Object.hasOwn(KNOBS, name)) return name as Knob;
   const names = [...Object.keys(SHORT_NAMES), ...Object.keys(KNOBS)].map(dashed);
   throw misuse(`"${given}" cannot be swept.${didYouMean(given, names) || ` Use ${names.join(', ')}.`}`);
-}
-
-function misuse(message: string): TroupeError {
-  return new TroupeError('INVALID_OPTION', message);
 }

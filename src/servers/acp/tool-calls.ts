@@ -67,7 +67,7 @@ export function planOf({ tool, input }: Use): PlanEntry[] | undefined {
   return z.safeParse(todoList, input).data?.todos.map((todo) => ({ ...todo, priority: 'medium' }));
 }
 
-export function asContent(text: string): ToolCallContent {
+function asContent(text: string): ToolCallContent {
   return { type: 'content', content: { type: 'text', text } };
 }
 
