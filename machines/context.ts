@@ -66,16 +66,18 @@ export function withExchange(
   const density = Math.min(Math.max(counted / context.characters, LEAST_DENSITY), GREATEST_DENSITY);
   const [saidCharacters, answerCharacters] = [charactersOf(said), charactersOf([answer])];
   const saidTokens = Math.max(reply?.tokens.outputTokens ?? 0, Math.ceil(saidCharacters * density));
-  return produce(context, (draft) => {
-    draft.messages = context.messages.concat(said, answer);
-    draft.sent = reply ? context.messages.length : context.sent;
-    draft.notes = notes;
-    draft.characters += saidCharacters + answerCharacters;
-    draft.tokens = counted + saidTokens + newTokens({ density }, answerCharacters);
-    draft.density = density;
-    draft.acceptedTokens = reply ? counted : context.acceptedTokens;
-    draft.streak = streak;
-  });
+  // Not a draft: on every turn of a fresh thread, that costs more than all the rest of this.
+  return {
+    ...context,
+    messages: context.messages.concat(said, answer),
+    sent: reply ? context.messages.length : context.sent,
+    notes,
+    characters: context.characters + saidCharacters + answerCharacters,
+    tokens: counted + saidTokens + newTokens({ density }, answerCharacters),
+    density,
+    acceptedTokens: reply ? counted : context.acceptedTokens,
+    streak,
+  };
 }
 
 export function withCut(context: Context, { texts, note }: Cut): Context {

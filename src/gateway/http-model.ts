@@ -13,7 +13,7 @@ import type { Connections } from './connections.ts';
 import { Exchange, type ResponseListener } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { ModelError } from './model-error.ts';
-import { RequestBody } from './request-body.ts';
+import { encodeOpening, RequestBody } from './request-body.ts';
 import type { Decoder, Wire } from './wire.ts';
 
 export interface Endpoint extends ModelFacts {
@@ -37,6 +37,12 @@ export interface Transport {
   redact(text: string): string;
 }
 
+/** What all agents with one preamble share. */
+interface Opening {
+  bytes: Buffer;
+  key: string;
+}
+
 /** A model behind an HTTP API. It retries what passes, and hands back one whole reply or none. */
 export class HttpModel implements Model {
   readonly name: string;
@@ -51,6 +57,7 @@ export class HttpModel implements Model {
   #isBound: boolean;
   /** Tuning that the server has refused, as "name,value". */
   readonly #rejected = new Set<string>();
+  readonly #openings = new WeakMap<Preamble, Opening>();
   #hasAnswered = false;
 
   constructor(endpoint: Endpoint, transport: Transport) {
@@ -71,9 +78,11 @@ export class HttpModel implements Model {
     // A model that allows less than its format's usual limit is always told its own.
     const ownLimit = this.replyTokens < replyTokens ? this.replyTokens : undefined;
     let prefix: { key: string | undefined } | undefined;
-    const body = new RequestBody(wire, id, preamble);
+    const opening = this.#openingOf(preamble);
+    const body = new RequestBody(wire, opening.bytes);
     const send = async (call: ModelCall, observer: CallObserver): Promise<CallOutcome> => {
-      const { toolsOff } = call;
+      // Servers reject a tool choice when there are no tools.
+      const toolsOff = call.toolsOff && preamble.tools.length > 0;
       const isBound = this.#isBound;
       const accepted = Object.entries({ ...wire.defaults, ...tuning }).filter(
         (entry) => entry[1] !== undefined && !this.#rejected.has(entry.join()),
@@ -97,11 +106,18 @@ export class HttpModel implements Model {
     };
     return {
       call(call, observer): Promise<CallOutcome> {
-        prefix ??= { key: hasDiscount ? prefixKey(id, preamble, call.messages[0]) : undefined };
+        prefix ??= { key: hasDiscount ? prefixKey(id, opening.key, call.messages[0]) : undefined };
         body.append(call.messages);
         return send(call, observer);
       },
     };
+  }
+
+  #openingOf(preamble: Preamble): Opening {
+    const { wire, id } = this.#endpoint;
+    const opening = this.#openings.get(preamble) ?? { bytes: encodeOpening(wire, id, preamble), key: JSON.stringify(preamble) };
+    this.#openings.set(preamble, opening);
+    return opening;
   }
 
   #call(
@@ -169,9 +185,9 @@ export class HttpModel implements Model {
 }
 
 /** What a conversation has in common with its siblings; undefined when that is too short for the model to cache. */
-function prefixKey(model: string, preamble: Preamble, first: Message | undefined): string | undefined {
+function prefixKey(model: string, preambleKey: string, first: Message | undefined): string | undefined {
   const sharedTask = first?.role === 'user' ? first.text.slice(0, first.sharedCharacters ?? 0) : '';
-  const key = JSON.stringify(preamble) + sharedTask;
+  const key = preambleKey + sharedTask;
   const leastTokens = /haiku-4|opus-4-[56]|gemini/.test(model) ? 4096 : 1024;
   return estimateTokens(key.length) >= leastTokens ? key : undefined;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { portable } from '../../machines/conversation.ts';
-import { RequestBody } from '../../src/gateway/request-body.ts';
+import { encodeOpening, RequestBody } from '../../src/gateway/request-body.ts';
 import { chatFormat } from '../support/chat-format.js';
 import { geminiFormat } from '../support/gemini-format.js';
 import { messagesFormat } from '../support/messages-format.js';
@@ -21,7 +21,7 @@ test.each(NAMES.flatMap((from) => NAMES.filter((to) => to !== from).map((to) => 
     const user = (text, results = []) => ({ role: 'user', text, results });
     const results = calls.map(({ id, name }) => ({ callId: id, text: name, isError: name === 'B' }));
     const exchange = [await replyOf({ calls }), user('note', results)];
-    const body = new RequestBody(WIRES[to], 'm', { system: 's', tools: [] });
+    const body = new RequestBody(WIRES[to], encodeOpening(WIRES[to], 'm', { system: 's', tools: [] }));
     const history = [user('task'), await replyOf({ calls: [] }), user('more'), ...exchange, ...exchange];
     for (const message of portable(history)) body.append([message]);
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { callsOf, textOf } from '../../machines/conversation.ts';
-import { RequestBody } from '../../src/gateway/request-body.ts';
+import { encodeOpening, RequestBody } from '../../src/gateway/request-body.ts';
 import { createResponsesWire } from '../../src/gateway/responses.ts';
 import { fan, play } from '../support/scenario.ts';
 import { decode, sse, WIRES } from './decode.ts';
@@ -13,7 +13,8 @@ const whole = (output, fields) =>
 const cutOff = (reason) => ({ status: 'incomplete', incomplete_details: { reason } });
 
 function bodyOf(model, options = {}, preamble = { system: 's', tools: [] }) {
-  return JSON.parse(new RequestBody(createResponsesWire(model), model, preamble).close({ model, ...options }));
+  const wire = createResponsesWire(model);
+  return JSON.parse(new RequestBody(wire, encodeOpening(wire, model, preamble)).close({ model, ...options }));
 }
 
 test.each([
