@@ -39,11 +39,12 @@ export class Gate {
     const { cwd, scopes, grants, scopeRoot, permissions } = this.#spec;
     const { name: tool, input } = call;
     const { path } = locate(cwd, prepared.path);
-    const access = prepared.access === 'execute' ? await this.#execution(call, host) : this.#accessOf(prepared, path);
+    const named = resolve(cwd, prepared.path ?? '.');
+    const access = prepared.access === 'execute' ? await this.#execution(call, host) : this.#accessOf(prepared, path, named);
     const subject = { tool, input, path: this.inMainTree(path) };
     const [limits, grant] = prepared.isAlwaysAllowed ? [] : [scopes[tool], grants[tool]];
     // A restriction holds for a link's own name, and for where it leads.
-    const names = new Set([subject.path, this.inMainTree(resolve(cwd, prepared.path ?? '.'))]);
+    const names = new Set([subject.path, this.inMainTree(named)]);
     const onCall = limits
       ? strictest(
           await Promise.all([...names].map((each) => verdictOnCall(limits, { ...subject, path: each }, scopeRoot))),
@@ -77,12 +78,12 @@ export class Gate {
     return worktree && inside !== null ? join(worktree.mainRoot, inside) : path;
   }
 
-  #accessOf({ access: kind, path: given, isReadOnly }: PreparedCall, path: string): Access {
+  #accessOf({ access: kind, isReadOnly }: PreparedCall, path: string, named: string): Access {
     if (kind === 'external') return { kind, isReadOnly: isReadOnly ?? false };
     if (kind !== 'read' && kind !== 'write') return { kind: 'none' };
     const place = this.#placeOf(kind, path);
     // A link with a harmless target can still be what other programs read as a secret or as configuration.
-    const byName = this.#placeOf(kind, resolve(this.#spec.cwd, given ?? '.'));
+    const byName = named === path ? place : this.#placeOf(kind, named);
     const isSensitive = byName === 'secret' || byName === 'control';
     return { kind, place: isSensitive && place !== 'off-limits' && place !== 'own' ? byName : place };
   }

@@ -1,9 +1,10 @@
 // A saved output is named by its content. So the same output reads the same, and only those who were told a path know it.
-import { createHash, type Hash } from 'node:crypto';
+import type { Hash } from 'node:crypto';
 import type { AgentSpec } from '../machines/protocol.ts';
 
 export function digestOf(): Hash {
-  return createHash('sha1');
+  // Few threads need it.
+  return process.getBuiltinModule('node:crypto').createHash('sha1');
 }
 
 export function outputPath({ outputsFolder, id }: Pick<AgentSpec, 'outputsFolder' | 'id'>, digest: Hash): string {

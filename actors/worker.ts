@@ -12,7 +12,14 @@ if (process.platform === 'linux') setPriority(Math.min(19, getPriority() + 5));
 const filename = join(__dirname, 'thread.cjs');
 const source = `(function (module, require) {${readFileSync(filename, 'utf8')}\n})`;
 const bundle = { exports: {} as { runAgent: typeof runAgent } };
-compileShared(source, { filename }, workerData).runInThisContext()(bundle, require);
+const { script, reach } = compileShared(source, { filename }, workerData);
+script.runInThisContext()(bundle, require);
 
-// Code that is compiled by hand cannot use import(), so it borrows this module's.
-export default (task: AgentTask): Promise<void> => bundle.exports.runAgent(task, (url) => import(url));
+export default async function run(task: AgentTask): Promise<void> {
+  // Code that is compiled by hand cannot use import(), so it borrows this module's.
+  const life = bundle.exports.runAgent(task, (url) => import(url));
+  // After its first request has gone out.
+  setImmediate(reach, 'agent-started');
+  await life;
+  setImmediate(reach, 'agent-ended');
+}

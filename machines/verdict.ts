@@ -63,6 +63,7 @@ const QUOTED_CODE = /```[\s\S]*?```|`[^`\n]*`/g;
 
 /** An answer may quote such markup, so it counts only outside code spans, and only before one of the agent's tools. */
 function hasCallMarkup(reply: string, tools: string[]): boolean {
+  if (!/[<[{]/.test(reply)) return false;
   const text = (LONE_BLOCK.exec(reply)?.[1] ?? reply).trimStart();
   if (tools.includes(JSON_CALL.exec(text)?.[1] ?? '')) return true;
   if (!CALL_TAG.test(text)) return false;

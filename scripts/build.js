@@ -1,4 +1,5 @@
-import { rmSync } from 'node:fs';
+import assert from 'node:assert';
+import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const common = { bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };
@@ -14,6 +15,18 @@ const forThreads = {
   mainFields: ['module', 'main'],
   minify: true,
   define: { 'process.env.NODE_ENV': '"production"' },
+};
+
+// V8 puts a function that is assigned straight to a property in the old heap. XState does that at every step, so each
+// agent's history would stay until a full collection. This changes only how the assignment is written.
+const shortLivedSteps = {
+  name: 'short-lived-steps',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /xstate.dist.raise-/ }, ({ path }) => {
+      const [source, assignment] = [readFileSync(path, 'utf8'), /actorScope\.actionExecutor = (action => \{[^}]*\});/];
+      assert.match(source, assignment, 'XState has changed. See whether it still needs this.');
+      return { contents: source.replace(assignment, 'Object.assign(actorScope, { actionExecutor: $1 });') };
+    }),
 };
 
 await Promise.all([
@@ -32,6 +45,7 @@ await Promise.all([
     // Few agents need these, so they load on demand: through require(), since this bundle has no import().
     external: ['turndown', 'unbash'],
     supported: { 'dynamic-import': false },
+    plugins: [shortLivedSteps],
   }),
   build({
     ...common,
