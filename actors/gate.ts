@@ -40,7 +40,8 @@ export class Gate {
     const { name: tool, input } = call;
     const { path } = locate(cwd, prepared.path);
     const named = resolve(cwd, prepared.path ?? '.');
-    const access = prepared.access === 'execute' ? await this.#execution(call, host) : this.#accessOf(prepared, path, named);
+    const access =
+      prepared.access === 'execute' ? await this.#execution(call, host) : this.#accessOf(prepared, path, named);
     const subject = { tool, input, path: this.inMainTree(path) };
     const [limits, grant] = prepared.isAlwaysAllowed ? [] : [scopes[tool], grants[tool]];
     // A restriction holds for a link's own name, and for where it leads.

@@ -59,7 +59,7 @@ type Thread = { id: number; currentUsage: number };
 
 /** A thread's victims are split this many ways each time, so that the culprit is soon alone. */
 const COMPANIES = 8;
-const STARTING_AT_ONCE = availableParallelism();
+const CORES = availableParallelism();
 const IDLE_THREAD_MS = 30_000;
 /** V8's default is sized for one busy thread, not for dozens that mostly wait. */
 const YOUNG_HEAP_MB = 6;
@@ -79,6 +79,7 @@ export class Threads {
   readonly #crowds = new Map<number, Crowd>();
   readonly #outbox: [MessagePort, SupervisorMessage][] = [];
   readonly #killed = new WeakSet<Placement>();
+  #loadAtLastStart = performance.eventLoopUtilization();
 
   constructor(options: ThreadOptions) {
     this.#options = options;
@@ -154,10 +155,16 @@ export class Threads {
     for (const [placement, run] of this.#unplaced) {
       const { threads, idleThreads } = this.#common;
       const starting = threads.filter(({ threadId }) => !this.#watchdogs.has(threadId)).length;
-      if (starting >= STARTING_AT_ONCE && threads.length < this.#options.maxThreads && idleThreads === 0) return;
+      if (starting >= this.#freeCores() && threads.length < this.#options.maxThreads && idleThreads === 0) return;
       this.#unplaced.delete(placement);
       run();
     }
+  }
+
+  /** A busy host needs a core. Its agents are then ending fast, so a warm thread may come before a new one would. */
+  #freeCores(): number {
+    const isHostBusy = performance.eventLoopUtilization(this.#loadAtLastStart).utilization > 0.5;
+    return Math.max(1, CORES - Number(isHostBusy));
   }
 
   #pools(): Pool[] {
@@ -240,6 +247,7 @@ export class Threads {
       this.#crowds.delete(threadId);
     });
     this.#handOut();
+    this.#loadAtLastStart = performance.eventLoopUtilization();
   }
 
   #kill(threadId: number): void {

@@ -115,7 +115,10 @@ export class HttpModel implements Model {
 
   #openingOf(preamble: Preamble): Opening {
     const { wire, id } = this.#endpoint;
-    const opening = this.#openings.get(preamble) ?? { bytes: encodeOpening(wire, id, preamble), key: JSON.stringify(preamble) };
+    const opening = this.#openings.get(preamble) ?? {
+      bytes: encodeOpening(wire, id, preamble),
+      key: JSON.stringify(preamble),
+    };
     this.#openings.set(preamble, opening);
     return opening;
   }

@@ -1,13 +1,15 @@
 import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Bytes } from '../gateway/bytes.ts';
 import type { Entry } from './entries.ts';
 import type { Journal } from './journal.ts';
-import { decodeLines, encodeLine } from './lines.ts';
+import { decodeLines, writeLine } from './lines.ts';
 import { lockRun } from './lock.ts';
 
 export const JOURNAL_FILE = 'journal.jsonl';
 /** Says that the journal stops short because it could not be written. It is empty, so a full disk mostly takes it. */
 export const FAULT_FILE = 'unwritable';
+const MAX_REUSED_BYTES = 2 ** 20;
 
 export interface JournalOptions {
   redact(text: string): string;
@@ -24,7 +26,7 @@ export class FileJournal implements Journal {
   /** By agent: each line's start, and then its end. */
   readonly #places = new Map<string, number[]>();
   #file: number | undefined;
-  #waiting: Buffer[] = [];
+  #waiting = new Bytes();
   #size = 0;
   #checksum = 0;
   #hasFailed = false;
@@ -62,17 +64,18 @@ export class FileJournal implements Journal {
     const json = JSON.stringify(entry);
     const hidden = this.#options.redact(json);
     const line = hidden === json ? json : `${hidden.slice(0, -1)},"isRedacted":true}`;
-    const { bytes, checksum } = encodeLine(line, this.#checksum);
-    this.#checksum = checksum;
-    this.#index(entry, this.#size, this.#size + bytes.length - 1);
-    if (this.#waiting.push(bytes) === 1) setImmediate(() => this.flush());
+    const before = this.#waiting.size;
+    this.#checksum = writeLine(this.#waiting, line, this.#checksum);
+    this.#index(entry, this.#size, this.#size + this.#waiting.size - before - 1);
+    if (before === 0) setImmediate(() => this.flush());
   }
 
   flush(): boolean {
-    const waiting = this.#waiting;
-    this.#waiting = [];
+    const waiting = this.#waiting.view();
+    this.#waiting.size = 0;
+    if (waiting.length > MAX_REUSED_BYTES) this.#waiting = new Bytes();
     try {
-      if (waiting.length > 0 && this.#file !== undefined) writeFileSync(this.#file, Buffer.concat(waiting));
+      if (waiting.length > 0 && this.#file !== undefined) writeFileSync(this.#file, waiting);
     } catch (error) {
       this.#hasFailed = true;
       this.#options.onFault(error);
@@ -99,6 +102,7 @@ export class FileJournal implements Journal {
     this.flush();
     if (this.#file !== undefined) closeSync(this.#file);
     this.#file = undefined;
+    this.#waiting = new Bytes();
     try {
       if (this.#hasFailed) writeFileSync(this.#faultPath, '', { mode: 0o600 });
     } catch {

@@ -2,6 +2,7 @@
 import { crc32 } from 'node:zlib';
 import { isJsonObject } from '../../machines/conversation.ts';
 import { TroupeError } from '../errors.ts';
+import type { Bytes } from '../gateway/bytes.ts';
 import { parseJson } from '../gateway/wire.ts';
 import { type Entry, JOURNAL_VERSION } from './entries.ts';
 
@@ -13,16 +14,17 @@ export interface Line {
   checksum: number;
 }
 
-const BLANK_TAIL = ',"crc":"00000000"}';
-const DIGITS_AT = ',"crc":"'.length;
+const TAIL_BYTES = tailOf(0).length;
 const LINE_FEED = 10;
 
-export function encodeLine(json: string, previous: number): { bytes: Buffer; checksum: number } {
-  const bytes = Buffer.from(`${json.slice(0, -1)}${BLANK_TAIL}\n`);
-  const tailAt = bytes.length - 1 - BLANK_TAIL.length;
-  const checksum = crc32(bytes.subarray(0, tailAt), previous);
-  bytes.write(hex(checksum), tailAt + DIGITS_AT, 'latin1');
-  return { bytes, checksum };
+/** Returns the line's checksum. */
+export function writeLine(to: Bytes, json: string, previous: number): number {
+  const start = to.size;
+  to.write(json);
+  to.size -= '}'.length;
+  const checksum = crc32(to.view(start), previous);
+  to.write(`${tailOf(checksum)}\n`);
+  return checksum;
 }
 
 /** Drops a torn last line, which is one without its line feed. Throws a `TroupeError` at any other damage, and at a newer format. */
@@ -34,7 +36,7 @@ export function* decodeLines(bytes: Buffer, path: string): Generator<Line, void>
     const entry = parseJson(bytes.toString('utf8', start, end));
     if (number === 1) checkVersion(entry, path);
     if (entry === undefined && found === -1 && number > 1) return;
-    checksum = crc32(bytes.subarray(start, Math.max(start, end - BLANK_TAIL.length)), checksum);
+    checksum = crc32(bytes.subarray(start, Math.max(start, end - TAIL_BYTES)), checksum);
     if (!isJsonObject(entry) || entry.crc !== hex(checksum)) throw damaged(path, number);
     yield { entry: entry as unknown as Entry, start, end, checksum };
     start = end + 1;
@@ -55,6 +57,10 @@ function checkVersion(header: unknown, path: string): void {
     'NEWER_JOURNAL',
     `${path} has format version ${version}, which is newer than this Troupe's ${JOURNAL_VERSION}. Upgrade Troupe. Nothing was changed.`,
   );
+}
+
+function tailOf(checksum: number): string {
+  return `,"crc":"${hex(checksum)}"}`;
 }
 
 function hex(checksum: number): string {

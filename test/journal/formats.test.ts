@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeLines, encodeLine } from '../../src/journal/lines.ts';
+import { Bytes } from '../../src/gateway/bytes.ts';
+import { decodeLines, writeLine } from '../../src/journal/lines.ts';
 import { pageOf } from '../../src/journal/paging.ts';
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 500 });
@@ -8,9 +9,9 @@ const anyText = fc.string({ unit: 'binary' });
 const journals = fc.array(anyText, { minLength: 2, maxLength: 8 }).map((texts) => {
   let checksum = 0;
   const lines = texts.map((text) => {
-    const line = encodeLine(JSON.stringify({ version: 1, text }), checksum);
-    checksum = line.checksum;
-    return line.bytes;
+    const line = new Bytes();
+    checksum = writeLine(line, JSON.stringify({ version: 1, text }), checksum);
+    return line.view();
   });
   return { texts, lines, bytes: Buffer.concat(lines) };
 });
