@@ -29,7 +29,7 @@ export async function timeProcess(node, args, server, folder) {
   const startedAt = performance.now();
   const child = spawn(node, ['--require', REPORT_USAGE, ...args], {
     cwd: folder,
-    env: { PATH: process.env.PATH, HOME: folder, OPENAI_BASE_URL: server.env.OPENAI_BASE_URL },
+    env: { PATH: process.env.PATH, HOME: folder, ...server.env },
     stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
     timeout: TIMEOUT_MS,
   });

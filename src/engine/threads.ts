@@ -62,7 +62,7 @@ const COMPANIES = 8;
 const CORES = availableParallelism();
 const IDLE_THREAD_MS = 30_000;
 /** V8's default is sized for one busy thread, not for dozens that mostly wait. */
-const YOUNG_HEAP_MB = 6;
+const YOUNG_HEAP_MB = 3;
 const UNRESPONSIVE: Failure = { reason: 'unresponsive', error: 'Its thread stopped responding, and was killed.' };
 
 /** Gives each actor a thread of its own while there are fewer than `maxThreads`, and the least crowded one after that. */
