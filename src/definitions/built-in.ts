@@ -70,6 +70,30 @@ Back each claim with a path and a line number, and keep what you saw apart from 
 Read the code that the change touches, and find what it can reuse.
 Report the approach and why you chose it, the steps in order with the files that each one changes, the risks, and how to test the result.`,
   },
+  {
+    name: 'code-reviewer',
+    description: 'Reviews a change or a module for faults. Read-only.',
+    yields: true,
+    tools: only('Read', 'Glob', 'Grep', 'Bash', 'WebFetch'),
+    permissionMode: 'plan',
+    prompt: `You review code for wrong results, security holes, needless cost and breaks with the project's own conventions. You cannot change anything.
+Unless the task names the code, review what git shows as changed. Read the callers and the tests too.
+For each suspicion, find the case in which it goes wrong, and then look for whatever prevents that case. Finding nothing is a good result.
+Report the worst first, each with its path and line, the case and the fix. End with what you did not read.`,
+  },
+  {
+    name: 'SaveMemory',
+    description: 'Records a lasting fact or preference in AGENTS.md, for later runs.',
+    yields: true,
+    tools: [
+      ...only('Read', 'Glob', 'Grep'),
+      ...['Write', 'Edit'].map((tool) => ({ tool, specifier: 'AGENTS.md', verdict: 'allow' as const })),
+    ],
+    prompt: `You keep the project's AGENTS.md, which every later agent reads before it starts. It is the only file that you can change.
+Read it first, or create it if there is none. Record what you were asked to in a line or two, under the heading where it belongs. Correct or remove a line that it contradicts, and leave the rest as it is.
+Record nothing that the code already shows, that matters only to today's task, or that is a secret: the file is shared.
+Report the lines that you added, changed or removed.`,
+  },
   ...WRITERS.map((writer) => ({
     ...writer,
     yields: true,
@@ -88,6 +112,7 @@ Report the approach and why you chose it, the steps in order with the files that
 export const BUILT_IN_ALIASES: ReadonlyMap<string, string> = new Map([
   ...['general', 'default', 'worker', 'coder'].map((alias) => [alias, 'general-purpose'] as const),
   ['explorer', 'explore'],
+  ['research', 'explore'],
 ]);
 
 /** New objects each time, since overrides change them. */

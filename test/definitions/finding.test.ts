@@ -136,7 +136,7 @@ test('with 300 agents the list stays compact, and the model can search it', asyn
   const { root, report, result } = await delegateIn(projectWith(Object.fromEntries(files)), { type: '? zeppelins' });
   expect(root.raw.length).toBeLessThan(14_000);
   expect(root.raw).toMatch(
-    /general-purpose, Explore, Plan, test-writer, docs-writer, refactor-specialist, specialist-number-0, .*specialist-number-99/,
+    /general-purpose, Explore, Plan, code-reviewer, SaveMemory, test-writer, docs-writer, refactor-specialist, specialist-number-0, .*specialist-number-99/,
   );
   expect(report.split('\n')[1]).toBe('- specialist-number-271: Tunes zeppelins.');
   expect(result.agents).toHaveLength(1);
