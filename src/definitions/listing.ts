@@ -1,6 +1,6 @@
 import { isUsable, scopesOf, type ToolFilter } from '../../machines/tool-filters.ts';
 import type { AgentDefinition } from './definition.ts';
-import { STANDARD_TOOLS } from './tool-names.ts';
+import { FOR_PARENTS, STANDARD_TOOLS } from './tool-names.ts';
 
 export function filtersOf({ tools, filters = [] }: AgentDefinition): ToolFilter[] {
   return tools ? [tools, ...filters] : filters;
@@ -8,9 +8,12 @@ export function filtersOf({ tools, filters = [] }: AgentDefinition): ToolFilter[
 
 /** The tools that a definition grants, in Troupe's names and with their specifiers. */
 export function grantedTools(definition: AgentDefinition): string[] {
+  if (definition.remote) return [];
   const filters = filtersOf(definition);
+  const mayDelegate = isUsable(scopesOf(filters, 'Agent'));
+  const standard = STANDARD_TOOLS.filter((tool) => mayDelegate || !FOR_PARENTS.includes(tool));
   const named = (definition.tools ?? []).filter(({ verdict }) => verdict !== 'deny').map(({ tool }) => tool);
-  const candidates = new Set([...named.filter((tool) => tool !== '*'), ...STANDARD_TOOLS]);
+  const candidates = new Set([...named.filter((tool) => tool !== '*'), ...standard]);
   return [...candidates].flatMap((tool) => {
     const scopes = scopesOf(filters, tool);
     if (!isUsable(scopes) || (definition.permissionMode === 'plan' && (tool === 'Write' || tool === 'Edit'))) return [];

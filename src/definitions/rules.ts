@@ -3,6 +3,7 @@ import { didYouMean } from '../../machines/text.ts';
 import { matchesWildcard, type Scope, type ToolFilter, type ToolRule } from '../../machines/tool-filters.ts';
 import { TroupeError } from '../errors.ts';
 import type { RunSettings } from '../options.ts';
+import { fold } from './definition.ts';
 import { COMMON_VOCABULARY, mcpPattern, STANDARD_TOOLS } from './tool-names.ts';
 
 /** A run's permission rules. They bind every agent in it. */
@@ -50,7 +51,7 @@ export function faultOf(text: string, customTools?: string[]): string | undefine
   if (!name) return 'is not of the form Tool or Tool(pattern).';
   const known = [...STANDARD_TOOLS, ...(customTools ?? [])];
   const tool = name === 'Task' ? 'Agent' : name;
-  const isElsewhere = COMMON_VOCABULARY.get(name.toLowerCase())?.length === 0;
+  const isElsewhere = COMMON_VOCABULARY.get(fold(name))?.length === 0;
   if (customTools && !known.includes(tool) && !/^(?:\*$|mcp__.)/.test(tool) && !isElsewhere)
     return `names an unknown tool.${didYouMean(name, known)}`;
   if (specifier === undefined || specifier === '*') return undefined;

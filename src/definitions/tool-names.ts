@@ -10,21 +10,23 @@ const SPELLINGS: Record<string, string> = {
   Bash: 'Shell PowerShell shell_command run_command run_shell_command execute_command run_in_terminal terminalCommand',
   WebFetch: 'fetch FetchURL read_url_content',
   WebSearch: 'google_web_search search_web',
-  TodoWrite: 'todo todos TodoList todoread write_todos',
+  TodoWrite: 'todo todos TodoList todoread write_todos task_create task_update task_list task_get',
   Skill: 'activate_skill',
   Agent: 'Task invoke_subagent spawn_agent',
   AgentSwarm: '',
-  AgentOutput: 'wait_agent close_agent',
+  AgentOutput: 'wait_agent close_agent task_output task_stop',
   SendMessage: 'send_input resume_agent',
 };
 
-/** What "every tool" lists. */
-export const STANDARD_TOOLS = Object.keys(SPELLINGS).slice(0, Object.keys(SPELLINGS).indexOf('Agent') + 1);
+export const STANDARD_TOOLS = Object.keys(SPELLINGS);
+
+/** An agent that may use every tool gets these only along with `Agent`. */
+export const FOR_PARENTS = ['AgentSwarm', 'AgentOutput', 'SendMessage'];
 
 /** Real tools of other products that have no counterpart here. They grant nothing, and are no mistake. */
 const ELSEWHERE = `lsp taste sleep get_diagnostics cron_create cron_list cron_delete kill_shell BashOutput NotebookEdit
-  AskUserQuestion ask_user question enter_plan_mode exit_plan_mode enter_worktree exit_worktree task_create task_update
-  task_list task_get task_output task_stop TeamCreate TeamDelete read_lints delete_file create_rule save_memory`;
+  AskUserQuestion ask_user question enter_plan_mode exit_plan_mode enter_worktree exit_worktree TeamCreate TeamDelete
+  read_lints delete_file create_rule save_memory`;
 
 /** Folded spellings, each with the tools that it stands for. */
 export type Vocabulary = ReadonlyMap<string, string[]>;

@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { agentFile, agentsIn, delegateIn, projectWith } from './project.ts';
 
-const ALL = 'Read Write Edit Glob Grep Bash WebFetch WebSearch TodoWrite Skill Agent';
+const ALL =
+  'Read Write Edit Glob Grep Bash WebFetch WebSearch TodoWrite Skill Agent AgentSwarm AgentOutput SendMessage';
+const DELEGATION = ['Agent', 'AgentSwarm', 'AgentOutput', 'SendMessage'];
 const without = (...names) =>
   ALL.split(' ')
     .filter((name) => !names.includes(name))
@@ -20,7 +22,7 @@ test.each([
   ['.claude/agents/x.md', 'tools: [Read, Agent(b, c)]', 'claude-code', 'Read Agent(b, c)'],
   ['.claude/agents/x.md', 'allowed-tools: Read, Bash\ndisallowed_tools: [Bash]', 'claude-code', 'Read'],
   ['.qoder/agents/x.md', 'tools: [search_codebase, run_in_terminal, "mcp__*"]', 'qoder', 'Grep Bash mcp__*'],
-  ['.qoder/agents/x.md', 'tools: "*"\ndisallowedTools: [Agent]', 'qoder', without('Agent')],
+  ['.qoder/agents/x.md', 'tools: "*"\ndisallowedTools: [Agent]', 'qoder', without(...DELEGATION)],
   ['.qwen/agents/x.md', 'tools: []', 'qwen-code', ALL],
   ['.qwen/agents/x.md', 'tools: [ReadFile, WriteFile, Shell]\napprovalMode: plan', 'qwen-code', 'Read Bash'],
   ['.commandcode/agents/x.md', '', 'command-code', ''],
@@ -29,9 +31,13 @@ test.each([
     '.commandcode/agents/x.md',
     'tools: "*"\ndisallowedTools: shell_command, write_file',
     'command-code',
-    without('Bash', 'Write', 'Agent'),
+    without('Bash', 'Write', ...DELEGATION),
   ],
-  ['.codebuddy/agents/x.md', '', 'codebuddy', without('Agent')],
+  ['.commandcode/agents/x.md', 'tools: task_create task_list task_stop', 'command-code', 'TodoWrite'],
+  ['.claude/agents/x.md', 'tools: Agent, TaskOutput, TaskUpdate', 'claude-code', 'Agent AgentOutput TodoWrite'],
+  ['.codex/agents/x.md', 'readonly: true', 'codex', without('Write', 'Edit')],
+  ['.qoder/agents/x.md', 'kind: remote\nagentCardUrl: https://example.com/card.json', 'qoder', ''],
+  ['.codebuddy/agents/x.md', '', 'codebuddy', without(...DELEGATION)],
   ['.codebuddy/agents/x.md', 'tools: Defer(Read), Agent', 'codebuddy', 'Read Agent'],
   ['.cursor/agents/x.md', 'readonly: true', 'cursor', without('Write', 'Edit')],
   ['.agents/agents/x/agent.md', '', 'antigravity', ''],
@@ -50,7 +56,7 @@ test.each([
     'WebFetch Agent(b) mcp__github__*',
   ],
   ['.gemini/agents/x.md', 'tools: [read_many_files, replace, mcp_docs_*]', 'gemini-cli', 'Read Edit mcp__docs__*'],
-  ['.gemini/agents/x.md', '', 'gemini-cli', without('Agent')],
+  ['.gemini/agents/x.md', '', 'gemini-cli', without(...DELEGATION)],
   [
     '.opencode/agent/x.md',
     'tools:\n  write: false\n  bash: false\n  read: true',
@@ -65,7 +71,7 @@ test.each([
     'Glob Grep Edit Write mcp__github__*',
   ],
 ])('%s with %j is %s, and has: %s', (path, header, dialect, tools) => {
-  const store = agentsIn({ [path]: agentFile(header) });
+  const store = agentsIn({ [path]: agentFile(header) }, { trust: true });
   const agent = store.show('a');
   expect([agent.dialect, agent.tools.join(' ')]).toEqual([dialect, tools]);
   expect(store.diagnostics).toEqual([]);

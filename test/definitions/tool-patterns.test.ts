@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { openAgents } from '../../src/index.ts';
 import { delegate } from '../support/scenario.ts';
 import { agentFile, delegateIn, projectWith } from './project.ts';
 
@@ -64,3 +65,26 @@ test("in OpenCode's permission the last match wins, and ask asks in any mode", a
   const { results } = await attempt(header, calls, '.opencode/agents/x.md', { approve });
   expect([denials(results), asked]).toEqual([[false, true, false, true, false], ['pwd']]);
 });
+
+test.each(['', 'disallowedTools: Agent', 'disallowedTools: SendMesage', 'subagents: [Explore]', 'readonly: true'])(
+  'with %j, the tools that are listed are those that the model gets',
+  async (header) => {
+    const files = { '.claude/agents/a.md': agentFile(header), '.claude/skills/one/SKILL.md': 'A skill.' };
+    const project = projectWith(files, { webSearch: { service: 'brave' }, env: { BRAVE_API_KEY: 'key-0123456789' } });
+    const { child } = await delegateIn(project);
+    const listed = openAgents(project)
+      .show('a')
+      .tools.map((tool) => tool.replace(/\(.*/, ''));
+    expect(new Set(listed)).toEqual(new Set(child.tools));
+    expect(listed.includes('SendMessage')).toBe(!header.startsWith('disallowedTools'));
+  },
+);
+
+test.each(['AgentSwarm', 'AgentOutput', 'SendMessage', 'ask_user_question'])(
+  'a ban on %s is understood outside a run too',
+  async (tool) => {
+    const store = openAgents(projectWith({}, { disallowedTools: [tool] }));
+    expect(store.offered().map(({ name }) => name)).toContain('Explore');
+    expect((await store.readingRule())('/any')).toBe(true);
+  },
+);

@@ -10,7 +10,8 @@ export const codex: Dialect = {
   home: { variable: 'CODEX_HOME', folder: '.codex' },
   settings: { project: '.codex/config.toml', user: '.codex/config.toml' },
   declaresIn: 'agents',
-  extensions: ['.toml'],
+  // Cursor reads Markdown from these folders.
+  extensions: ['.toml', '.md'],
   // An agent file is a layer of configuration, where these keys are tables that mean something else.
   fields: fields({
     agents: (value) => ({
