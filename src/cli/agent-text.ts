@@ -4,7 +4,10 @@ import { oneLine } from './terminal-text.ts';
 const WIDEST_NAME = 32;
 
 export function describeList(agents: AgentSummary[]): string {
-  const nameWidth = Math.min(WIDEST_NAME, Math.max(...agents.map(({ name }) => name.length)));
+  const nameWidth = Math.min(
+    WIDEST_NAME,
+    agents.reduce((widest, { name }) => Math.max(widest, name.length), 0),
+  );
   const columns = process.stdout.columns || 120;
   const lines = agents.flatMap((agent, index) => {
     const marks = [

@@ -1,4 +1,3 @@
-import { realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isJsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
@@ -61,13 +60,13 @@ function readPlaces(places: Place[], declared: Document[], sources: CatalogueSou
       .filter((name) => isFile || isAgentFile(name, place))
       .map((name) => {
         const path = isFile ? place.path : join(place.path, name);
-        return { place, name, path, real: realpathSync.native(path), isNamed: isFile };
+        return { place, name, path, real: site.disk.realPath(path), isNamed: isFile };
       });
   });
-  const owners = new Map<string, unknown>(
+  const owners = new Map<string | undefined, unknown>(
     declared
       .filter(({ path }) => /\.toml$/i.test(path))
-      .map((document) => [realpathSync.native(document.path), document]),
+      .map((document) => [site.disk.realPath(document.path), document]),
   );
   for (const file of [...files.filter(({ isNamed, path, real }) => isNamed || path === real), ...files]) {
     if (!owners.has(file.real)) owners.set(file.real, file);
@@ -123,7 +122,9 @@ function markShadowed(ranked: AgentDefinition[], trust: Trust): void {
   const rivals = new Map<string, AgentDefinition[]>();
   for (const definition of ranked) {
     const name = definition.name.toLowerCase();
-    rivals.set(name, [...(rivals.get(name) ?? []), definition]);
+    const group = rivals.get(name) ?? [];
+    group.push(definition);
+    rivals.set(name, group);
   }
   for (const group of rivals.values()) {
     const isBuiltIn = group.some(({ source, yields }) => source === 'built-in' && !yields);

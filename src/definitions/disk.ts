@@ -1,13 +1,15 @@
-import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { existsSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import { FileError } from './definition.ts';
 
 const MAX_DEPTH = 8;
 const MAX_ENTRIES = 20_000;
+const PASSED_OVER = /^(?:\.|node_modules$)/;
 
 /** Looks at files, and remembers what it saw, so that it can later tell cheaply whether any of it has changed. */
 export class Disk {
   readonly #seen = new Map<string, { stats: Stats | undefined; signature: string }>();
+  readonly #realPaths = new Map<string, string | undefined>();
 
   /** Undefined for anything that is missing, a broken link included. */
   stat(path: string): Stats | undefined {
@@ -16,6 +18,12 @@ export class Disk {
     const stats = statOf(path);
     this.#seen.set(path, { stats, signature: signatureOf(stats) });
     return stats;
+  }
+
+  /** Where a path led, through any links, when it was first looked at. Undefined if that was nowhere. */
+  realPath(path: string): string | undefined {
+    if (!this.#realPaths.has(path)) this.#realPaths.set(path, existsSync(path) ? realpathSync.native(path) : undefined);
+    return this.#realPaths.get(path);
   }
 
   /** Goes down step by step, so that one missing folder is all there is to watch for the many paths under it. */
@@ -32,18 +40,25 @@ export class Disk {
   filesIn(folder: string): string[] {
     const visited = new Set<string>();
     let entries = 0;
-    const walk = (path: string, depth: number): string[] => {
-      const stats = this.stat(join(folder, path));
-      if (!stats?.isDirectory()) return stats ? [path.replaceAll(sep, '/')] : [];
-      const real = realpathSync.native(join(folder, path));
-      if (depth > MAX_DEPTH || visited.has(real)) return [];
+    const walk = (path: string, name: string, depth: number): string[] => {
+      const stats = this.stat(path);
+      if (!stats?.isDirectory()) return stats ? [name] : [];
+      const real = this.realPath(path);
+      if (!real || depth > MAX_DEPTH || visited.has(real)) return [];
       visited.add(real);
-      const names = readdirSync(real).filter((name) => !name.startsWith('.') && name !== 'node_modules');
-      entries += names.length;
+      const found = readdirSync(real, { withFileTypes: true }).filter(({ name }) => !PASSED_OVER.test(name));
+      entries += found.length;
       if (entries > MAX_ENTRIES) throw new FileError(`The folder holds over ${MAX_ENTRIES} entries.`);
-      return names.sort().flatMap((name) => walk(join(path, name), depth + 1));
+      return found
+        .sort((a, b) => (a.name < b.name ? -1 : 1))
+        .flatMap((entry) => {
+          const inner = join(path, entry.name);
+          // Asking the system would cost a call for each step of each path.
+          if (!entry.isSymbolicLink()) this.#realPaths.set(inner, join(real, entry.name));
+          return walk(inner, posix.join(name, entry.name), depth + 1);
+        });
     };
-    return walk('', 0);
+    return walk(folder, '', 0);
   }
 
   hasChanged(): boolean {

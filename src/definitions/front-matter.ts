@@ -15,8 +15,9 @@ export interface FrontMatter {
 /** A `guarded` key is a restriction that is worth looking for in any shape. A `table` has keys of its own under it. */
 export type KeyKind = (key: string) => 'guarded' | 'text' | 'table' | 'other' | undefined;
 
-const OPENING = /^-{3,}\s*(?:ya?ml)?\s*$/i;
-const CLOSING = /^-{3,}\s*$/;
+const OPENING = /^\s*-{3,}[^\S\n]*(?:ya?ml[^\S\n]*)?(?=\n|$)/i;
+const CLOSING = /\n-{3,}[^\S\n]*(?=\n|$)/g;
+const LOOSE_CLOSING = /\n[^\S\n]*(?:-{3,}|\.{3})[^\S\n]*(?=\n|$)/;
 const KEY = /^(\s*)["']?([A-Za-z][\w-]*)["']?[ \t]*:(.*)$/;
 /** As in "- **allowed tools** = Read", or "tools Read". */
 const LOOSE_KEY = /^\s*[-*]*\s*\**([A-Za-z]+(?:[-_ ][A-Za-z]+)?)\**\s*[:：=](.*)$|^(tools|disallowedTools)\b(.*)$/;
@@ -25,44 +26,38 @@ const MAX_ALIASES = 100;
 
 /** Undefined when the text has no header. */
 export function readFrontMatter(text: string, kindOf: KeyKind): FrontMatter | undefined {
-  const lines = text.split('\n');
-  const opening = lines.findIndex((line) => line.trim());
-  if (!OPENING.test(lines[opening]?.trim() ?? '')) return undefined;
-  const closing = closingOf(lines, opening, kindOf);
-  if (closing === -1) throw new FileError('The header is never closed. End it with a "---" line.', opening + 1);
+  const opening = OPENING.exec(text)?.[0];
+  if (opening === undefined) return undefined;
+  const openingLine = opening.split('\n').length;
+  const rest = text.slice(opening.length);
+  const closing = closingOf(rest, kindOf);
+  if (!closing) throw new FileError('The header is never closed. End it with a "---" line.', openingLine);
+  if (closing.index > MAX_HEADER_CHARACTERS)
+    throw new FileError('The header is over the limit of 64 KiB.', openingLine);
   // Padded, so that line numbers are the file's. Tabs and no-break spaces are meant as spaces.
-  const header = lines
-    .slice(0, closing)
-    .map((line, index) =>
-      index > opening ? line.replaceAll('\u00a0', ' ').replace(/^\t+/, (tabs) => '  '.repeat(tabs.length)) : '',
-    );
-  const source = header.join('\n');
-  if (source.length > MAX_HEADER_CHARACTERS)
-    throw new FileError('The header is over the limit of 64 KiB.', opening + 1);
-  const body = lines
-    .slice(closing + 1)
-    .join('\n')
-    .trim();
-  const bodyLine = closing + 2;
+  const source = ('\n'.repeat(openingLine - 1) + rest.slice(0, closing.index))
+    .replaceAll('\u00a0', ' ')
+    .replace(/(?<=\n)\t+/g, (tabs) => '  '.repeat(tabs.length));
+  const header = source.split('\n');
+  const body = rest.slice(closing.index + closing[0].length).trim();
+  const bodyLine = header.length + 2;
 
   const { value, invalidAt } = parseYaml(source);
   const tables = [value ?? {}].flat();
   if (invalidAt === undefined && tables.length > 0 && tables.every(isJsonObject)) {
     return { headers: tables.map((table) => entriesOf(table, source)), body, bodyLine };
   }
-  return { headers: [readByKeys(header, kindOf)], body, bodyLine, invalidAt: invalidAt ?? opening + 2 };
+  return { headers: [readByKeys(header, kindOf)], body, bodyLine, invalidAt: invalidAt ?? openingLine + 1 };
 }
 
-function closingOf(lines: string[], opening: number, kindOf: KeyKind): number {
-  const next = (after: number, fence: RegExp): number =>
-    lines.findIndex((line, index) => index > after && fence.test(line));
-  const isGuarded = (line: string): boolean => /^[a-z]/.test(line) && kindOf(KEY.exec(line)?.[2] ?? '') === 'guarded';
-  const first = next(opening, CLOSING);
-  if (first === -1) return next(opening, /^\s*(?:-{3,}|\.{3})\s*$/);
+/** `rest` is what follows the opening. */
+function closingOf(rest: string, kindOf: KeyKind): RegExpExecArray | null {
+  const [first, second] = rest.matchAll(CLOSING);
+  if (!first) return LOOSE_CLOSING.exec(rest);
   // A rule inside a description is not the header's end, if restrictions follow it and then the real end.
-  const second = next(first, CLOSING);
-  const between = lines.slice(first + 1, Math.max(first, second));
-  return between.some(isGuarded) && !between.some((line) => /^(?:#|```)/.test(line)) ? second : first;
+  const between = rest.slice(first.index, (second ?? first).index);
+  const isGuarded = (line: string): boolean => /^[a-z]/.test(line) && kindOf(KEY.exec(line)?.[2] ?? '') === 'guarded';
+  return second && !/\n(?:#|```)/.test(between) && between.split('\n').some(isGuarded) ? second : first;
 }
 
 function parseYaml(source: string): { value?: unknown; invalidAt?: number } {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentDefinition } from './definition.ts';
 import { readText } from './formats.ts';
@@ -22,6 +22,7 @@ export function memoryOf({ memory, name, dialect, root, trusted }: AgentDefiniti
   const folder = join(base, memory === 'local' ? 'agent-memory-local' : 'agent-memory', name);
   const path = join(folder, 'MEMORY.md');
   // A project's memory comes with its branch, so even for a trusted agent it may not be a link to the user's files.
-  if (!existsSync(path) || ((memory !== 'user' || !trusted) && site.leadsOutside(path))) return { folder, text: '' };
+  if (!existsSync(path) || ((memory !== 'user' || !trusted) && site.isOutside(realpathSync.native(path))))
+    return { folder, text: '' };
   return { folder, text: readText(path).split('\n', MAX_LINES).join('\n').slice(0, MAX_CHARACTERS).toWellFormed() };
 }

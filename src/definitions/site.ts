@@ -45,8 +45,8 @@ export class Site {
   }
 
   /** A stranger's link could bring any of the user's files into a prompt. */
-  leadsOutside(path: string): boolean {
-    return withinProject(this.root, realpathSync.native(path)) === null;
+  isOutside(realPath: string): boolean {
+    return withinProject(this.root, realPath) === null;
   }
 
   /** Runs a step that reads `path`. If that fails, only that file is lost, and a diagnostic says why. */

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { claudeCode } from './dialects/claude-code.ts';
 import { DIALECTS } from './dialects/index.ts';
@@ -35,7 +35,7 @@ export function loadSkills(site: Site, trust: Trust, pluginDirs: string[]): Map<
 
   const skills = new Map<string, Skill>();
   for (const path of [...ofProject(true), ...own, ...plugins, ...ofProject(false)]) {
-    const skill = site.attempt(path, () => readSkill(path));
+    const skill = site.attempt(path, () => readSkill(path, site));
     if (skill && !skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
   }
   return skills;
@@ -48,7 +48,7 @@ function skillFilesIn(folder: string, site: Site): string[] {
   );
 }
 
-function readSkill(path: string): Skill {
+function readSkill(path: string, { disk }: Site): Skill {
   const text = readText(path);
   const { headers: [entries = []] = [], body = text } = readFrontMatter(text, kindOfKey) ?? {};
   const { traits } = readFields(entries, path, claudeCode, []);
@@ -56,7 +56,7 @@ function readSkill(path: string): Skill {
     name: traits.name || basename(dirname(path)),
     description: [traits.description, traits.whenToUse].filter(Boolean).join(' '),
     text: body,
-    folder: dirname(realpathSync.native(path)),
+    folder: dirname(disk.realPath(path) ?? path),
     isOffered: traits.subagent !== false,
   };
 }

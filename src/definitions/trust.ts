@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stricterMode } from '../../machines/permissions.ts';
 import { DEFAULTS } from '../options.ts';
@@ -22,7 +22,9 @@ export class Trust {
   /** For this load alone: everything, or the grants with these digests. */
   readonly #given: boolean | string[];
   readonly #stored: Record<string, unknown>;
-  readonly #digests = new Map<string, string[]>();
+  readonly #digests = new Map<string, Set<string>>();
+  /** By folder, the digests that are stored for it or given. */
+  readonly #accepted = new Map<string, Set<unknown>>();
 
   constructor(site: Site, given: boolean | string[]) {
     this.#path = join(site.troupeHome, 'trusted.json');
@@ -30,7 +32,7 @@ export class Trust {
     this.#given = given;
     const exists = site.discovers && site.disk.stat(this.#path);
     this.#stored = (exists && site.attempt(this.#path, () => parseTable(readText(this.#path), this.#path))) || {};
-    for (const folder of site.projectFolders) this.#digests.set(folder, []);
+    for (const folder of site.projectFolders) this.#digests.set(folder, new Set());
   }
 
   trusts(folder: string): boolean {
@@ -39,7 +41,7 @@ export class Trust {
 
   /** The digests of all that `trust` has granted to this load. */
   get granted(): string[] {
-    return this.#given === true ? [...this.#digests.values()].flat() : this.#given || [];
+    return this.#given === true ? [...this.#digests.values()].flatMap((digests) => [...digests]) : this.#given || [];
   }
 
   /** Whether the user has trusted exactly this content in this folder. */
@@ -47,19 +49,16 @@ export class Trust {
     // A hook is only as trustworthy as the script that it runs.
     const scripts = scriptsNamedIn(content, folder, this.#site).map((path) => hash('sha256', readFileSync(path)));
     const digest = hash('sha256', JSON.stringify([what, content, ...scripts]), 'base64');
-    const stored = this.#stored[folder];
     this.asked.add(shown ? `${what}: ${JSON.stringify(shown)}` : what);
-    this.#digests.set(folder, [...(this.#digests.get(folder) ?? []), digest]);
-    return (
-      this.#given === true ||
-      [stored, this.#given].some((digests) => Array.isArray(digests) && digests.includes(digest))
-    );
+    this.#digests.set(folder, (this.#digests.get(folder) ?? new Set<string>()).add(digest));
+    return this.#given === true || this.#acceptedIn(folder).has(digest);
   }
 
   /** A file outside the project, reached by a link or a path, could be any of the user's. Each one is a grant. */
   mayRead(folder: string, path: string): boolean {
-    if (!this.#site.leadsOutside(path)) return true;
-    const what = `the file ${realpathSync.native(path)}, outside the project`;
+    const real = this.#site.disk.realPath(path);
+    if (!real || !this.#site.isOutside(real)) return real !== undefined;
+    const what = `the file ${real}, outside the project`;
     if (this.allows(folder, what, null)) return true;
     this.heldBack.add(what);
     return false;
@@ -67,11 +66,18 @@ export class Trust {
 
   /** Trusts the project as it was loaded, or takes all trust in it back. */
   save(isTrusted: boolean): void {
-    const changed = [...this.#digests].map(([folder, digests]) => [folder, isTrusted ? digests : undefined]);
+    const changed = [...this.#digests].map(([folder, digests]) => [folder, isTrusted ? [...digests] : undefined]);
     const draft = `${this.#path}.${process.pid}`;
     mkdirSync(dirname(this.#path), { recursive: true });
     writeFileSync(draft, JSON.stringify({ ...this.#stored, ...Object.fromEntries(changed) }, null, 2), { mode: 0o600 });
     renameSync(draft, this.#path);
+  }
+
+  #acceptedIn(folder: string): Set<unknown> {
+    const accepted =
+      this.#accepted.get(folder) ?? new Set([this.#stored[folder], this.#given].filter(Array.isArray).flat());
+    this.#accepted.set(folder, accepted);
+    return accepted;
   }
 }
 

@@ -1,16 +1,14 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { withinProject } from '../../actors/paths.ts';
-import { isControlPath } from '../../machines/sensitive-paths.ts';
 import { clip, didYouMean, messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
-import { isPolicyFile, type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
+import { type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
 import { BUILT_IN_ALIASES } from './built-in.ts';
 import { loadCatalogue } from './catalogue.ts';
+import { controlPathsOf } from './control-paths.ts';
 import { callableName } from './define.ts';
 import type { AgentDefinition, Diagnostic } from './definition.ts';
 import { readText } from './formats.ts';
-import { scriptsNamedIn } from './scripts.ts';
 import { combine, mergeSettings, readServers, readSettingsFiles } from './settings-files.ts';
 import { Site } from './site.ts';
 import { loadSkills, type Skill } from './skills.ts';
@@ -58,19 +56,7 @@ export class Workspace {
     });
     this.skills = loadSkills(site, trust, pluginDirs);
     this.instructions = readInstructions(site, trust);
-    const commands = [this.settings, ...this.agents].map(({ hooks, mcpServers }) => [hooks, mcpServers]);
-    const given = [
-      ...(this.settings.agentDirs ?? []),
-      ...(options.agentFiles ?? []),
-      ...(options.mcpConfig ?? []),
-      ...pluginDirs,
-      ...linkedControlPaths(site.cwd),
-      ...[...settingsFiles, ...this.agents].flatMap(({ path }) => linkTargetOf(path)),
-      ...[this.settings.policy].filter(isPolicyFile),
-    ];
-    this.controlPaths = [site.troupeHome, ...given.map((path) => resolve(site.cwd, path))]
-      .concat([...new Set([site.cwd, site.root])].flatMap((folder) => scriptsNamedIn(commands, folder, site)))
-      .filter((path) => withinProject(path, site.cwd) === null);
+    this.controlPaths = controlPathsOf(this, options, settingsFiles);
     const winners = this.agents.filter(({ shadowed }) => !shadowed);
     for (const agent of winners) if (agent.label) this.#byName.set(callableName(agent.label).toLowerCase(), agent);
     for (const agent of winners) this.#byName.set(agent.name.toLowerCase(), agent);
@@ -128,16 +114,4 @@ function serversIn(path: string): Settings {
   } catch (error) {
     throw new TroupeError('INVALID_OPTION', `mcpConfig ${path}: ${messageOf(error)}`, 'mcpConfig');
   }
-}
-
-/** A write is judged by where it really goes, and a link can put that under any name. */
-function linkedControlPaths(folder: string): string[] {
-  return readdirSync(folder)
-    .filter(isControlPath)
-    .flatMap((name) => linkTargetOf(resolve(folder, name)));
-}
-
-function linkTargetOf(path: string | null): string[] {
-  const real = path && existsSync(path) ? realpathSync.native(path) : path;
-  return real && real !== path ? [real] : [];
 }
