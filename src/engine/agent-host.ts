@@ -233,8 +233,7 @@ export class AgentHost {
   ): Promise<void> {
     const { reply } = pending;
     const calls = callsOf(reply.parts);
-    if (calls.length > 0)
-      this.#newcomers.look(this.#seat.role.depth === 0 || calls.some(({ name }) => name === 'Agent'));
+    if (calls.length > 0) this.#newcomers.beforeCalls(calls);
     const { objection, failure } = (await this.#answers.rule(pending)) ?? {};
     actor.send(failure ? { type: 'model-failed', failure } : { type: 'model-replied', reply, objection, settled });
   }
@@ -254,7 +253,7 @@ export class AgentHost {
       // Not the host program's own callbacks: they may ignore the signal, and must not hold up an ending.
       if (RUN_PROCESSES.includes(service)) this.#track(work);
       const output = await work;
-      this.#newcomers.look(service === 'write' || service === 'shell');
+      this.#newcomers.afterService(service === 'write' || service === 'shell');
       actor?.send({ type: 'service-result', id, output });
     } catch (error) {
       actor?.send({ type: 'service-error', id, error: messageOf(error) });

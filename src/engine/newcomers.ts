@@ -7,14 +7,25 @@ export class Newcomers {
   readonly #seat: Seat;
   #known: Set<string> | undefined;
   #workspace: Workspace;
+  /** Whether a change to an agent file is likely to matter to this turn's calls. */
+  #isWatchful = false;
 
   constructor(seat: Seat) {
     this.#seat = seat;
     this.#workspace = seat.role.workspace;
   }
 
-  /** Agent files are looked at again where a change is likely to matter at once, and otherwise now and then. */
-  look(isUrgent: boolean): void {
+  beforeCalls(calls: { name: string }[]): void {
+    this.#isWatchful = this.#seat.role.depth === 0 || calls.some(({ name }) => name === 'Agent');
+    this.#look(this.#isWatchful);
+  }
+
+  afterService(mayHaveWritten: boolean): void {
+    this.#look(mayHaveWritten && this.#isWatchful);
+  }
+
+  /** A look costs a system call for each agent file, so one that is not urgent is taken only now and then. */
+  #look(isUrgent: boolean): void {
     const { role, stage, mailbox } = this.#seat;
     if (!role.agentTypes && !isUrgent) return;
     const workspace = isUrgent ? stage.workspace.refresh() : stage.workspace.refreshIfDue();

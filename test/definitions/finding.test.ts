@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openAgents } from '../../src/index.ts';
-import { BUSYWORK, bare, delegate, folderWith, play, stage } from '../support/scenario.ts';
+import { BUSYWORK, bare, delegate, folderWith, play, stage, write } from '../support/scenario.ts';
 import { agentFile, agentsIn, delegateIn, projectWith } from './project.ts';
 
 const plan = (body) => agentFile('', { name: 'Plan', body });
@@ -99,11 +99,11 @@ test('the library reads nothing unless it is told to', async () => {
 
 test('a changed file applies to the next agent, and a running agent hears of a new type in a message', async () => {
   const project = projectWith({ '.claude/agents/a.md': agentFile('', { body: 'Old.' }) });
-  const write = (name, body) =>
+  const define = (name, body) =>
     writeFileSync(join(project.cwd, `.claude/agents/${name}.md`), agentFile('', { name, body }));
   const turns = [
     () => [delegate('child', 'a')],
-    () => write('a', 'New.') ?? write('b', 'Added.') ?? [delegate('child', 'a')],
+    () => define('a', 'New.') ?? define('b', 'Added.') ?? [delegate('child', 'a')],
     () => [delegate('child', 'b')],
     () => rmSync(join(project.cwd, '.claude/agents/b.md')) ?? [delegate('child', 'b')],
     () => [BUSYWORK],
@@ -157,4 +157,11 @@ test('@name or /name calls an agent directly, only when it is exactly a name; in
   ]);
   expect([await say('look', 'a'), await say('', 'a')]).toEqual(['I am a.|Start here.\n\nlook', 'I am a.|Start here.']);
   expect(() => engine.run('look', { agent: 'b' })).toThrow('cannot be the main agent');
+});
+
+test('a subagent can write an agent and start it in one reply', async () => {
+  const calls = [write('.troupe/agents/b.md', agentFile('', { name: 'b' })), delegate('grandchild', 'b')];
+  const project = projectWith({}, { permissionMode: 'bypassPermissions' });
+  const { result } = await delegateIn(project, { type: 'general-purpose', calls });
+  expect(result.agents.at(-1)).toMatchObject({ type: 'b', status: 'completed' });
 });
