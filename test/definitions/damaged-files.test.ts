@@ -32,6 +32,13 @@ test.each([
   ['a star or an at sign to start with', '---\nname: a\ndescription: *Very* good\ntools: Read\n---\nx', '*Very* good'],
   ['odd fences', '---yaml\nname: a\ndescription: d\ntools: Read\n----------\nx', 'd'],
   ['a BOM, CRLF and a blank line', '\uFEFF\r\n---\r\nName: a\r\nDescription: d\r\nTools: read\r\n---\r\nx\r\n', 'd'],
+  ['CRLF and a colon together', `${BROKEN}tools: Read\n---\nx`.replaceAll('\n', '\r\n'), 'Use when: always'],
+  [
+    'CRLF in a description of two lines',
+    '---\r\nname: a\r\ndescription: |\r\n  One\r\n  Two\r\ntools: Read\r\n---\r\nx',
+    'One\nTwo',
+  ],
+  ['an empty list of hooks', '---\nname: a\ndescription: d\nhooks: []\ntools: Read\n---\nx', 'd'],
   ['a written-out line break', '---\nname: a\ndescription: One\\nTwo\ntools: Read\n---\nx', 'One\nTwo'],
 ])('%s is read as it was meant', (_, text, description) => {
   const store = agentsIn({ [PATH]: text });

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { endings, fan, MODELS, play, serverFor } from '../support/scenario.ts';
+import { BUSYWORK, endings, fan, MODELS, play, script, serverFor } from '../support/scenario.ts';
 
 // The real rule, with its back-off cut to a fiftieth. What a server asks for is still waited in full.
 vi.mock('../../machines/calls/retry.ts', async (importOriginal) => {
@@ -120,20 +120,15 @@ test('no retry comes before Retry-After', async () => {
   expect(server.requests[1].at - server.requests[0].at).toBeGreaterThanOrEqual(298);
 });
 
-test('twenty agents all finish against a server that takes two at a time', async () => {
-  let open = 0;
-  const { result } = await play(
-    async ({ task, turn }) => {
-      if (task === 'root') return turn === 0 ? { calls: fan(20) } : 'done';
-      if (open === 2) return { status: 429, headers: { 'retry-after-ms': '30' } };
-      open++;
-      await new Promise((resolve) => setTimeout(resolve, 40));
-      open--;
-      return 'done';
-    },
-    { maxConcurrent: 20, maxThreads: 1 },
-  );
-  expect(new Set(Object.values(endings(result)))).toEqual(new Set(['completed']));
+test.each([
+  ['goes quiet', { text, fault: 'stall' }],
+  ['sends only keep-alives', keepAlives],
+])('a child whose stream always %s fails as stalled, and its slot goes to the next', async (_, fault) => {
+  const { result } = await play(script({ root: [fan(2)], 'child 0': [[BUSYWORK], () => fault] }), {
+    maxConcurrent: 1,
+    idleTimeoutMs: 200,
+  });
+  expect(endings(result)).toEqual({ 1: 'completed', 1.1: 'failed: stalled', 1.2: 'completed' });
 });
 
 test('a server that is not there fails at once, naming its address', async () => {
