@@ -11,14 +11,13 @@ export { isSecret } from '../machines/sensitive-paths.ts';
 export { clip, didYouMean, messageOf } from '../machines/text.ts';
 export { estimateTokens, type Tokens, totalTokens } from '../machines/usage.ts';
 export {
-  type AgentDetails,
   type AgentStore,
-  type AgentSummary,
   openAgents,
   type Scope,
   type Written,
 } from './definitions/agent-store.ts';
 export type { AgentFields, Diagnostic, Source } from './definitions/definition.ts';
+export type { AgentDetails, AgentSummary } from './definitions/summary.ts';
 export { formatCost, formatDuration, formatTokens, harmless, oneLine, plural } from './display.ts';
 export type { Conversation, ConversationOptions } from './engine/conversation.ts';
 export { draftAgent } from './engine/draft-agent.ts';

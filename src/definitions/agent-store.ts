@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { locate } from '../../actors/paths.ts';
-import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import { readingRule } from '../engine/equipment.ts';
 import { agentsFreeToStart } from '../engine/offers.ts';
@@ -9,58 +8,22 @@ import { TroupeError } from '../errors.ts';
 import { parseWorkspaceOptions, type Settings, type WorkspaceOptions } from '../options.ts';
 import { readAgentFile, readDeclaration } from './agent-file.ts';
 import { callableName, define } from './define.ts';
-import { type AgentDefinition, type AgentFields, type Diagnostic, FileError, type Source } from './definition.ts';
+import { type AgentDefinition, type AgentFields, type Diagnostic, FileError } from './definition.ts';
 import { DIALECTS } from './dialects/index.ts';
 import { troupe } from './dialects/troupe.ts';
-import { fieldsOf, lossesOf, render } from './export.ts';
+import { lossesOf, render } from './export.ts';
 import { jsonc, readText } from './formats.ts';
-import { grantedTools } from './listing.ts';
 import { memoryOf } from './memory.ts';
+import { type AgentDetails, type AgentSummary, detailsOf, summarise } from './summary.ts';
 import { Workspace } from './workspace.ts';
 
 export type Scope = 'project' | 'user';
-
-export interface AgentSummary {
-  name: string;
-  description: string;
-  source: Source;
-  dialect: string;
-  path: string | null;
-  shadowed: boolean;
-  enabled: boolean;
-  /** What its definition grants, with any specifier. */
-  tools: string[];
-  model: string | null;
-  permissionMode: string | null;
-  color: string;
-  /** What it asks for and does not get, for want of trust. */
-  heldBack: string[];
-}
-
-export interface AgentDetails extends AgentSummary {
-  prompt: string;
-  /** The effective definition, as fields of Troupe's own dialect. */
-  fields: JsonObject;
-  /** For each field, the file and line, the settings file or the default that it came from. */
-  origins: Record<string, string>;
-}
 
 export interface Written {
   path: string;
   /** What did not carry over as it was written. */
   notes: string[];
 }
-
-/** The trait behind each field whose name differs. */
-const TRAIT_OF: Record<string, keyof AgentDefinition['origins']> = {
-  disallowedTools: 'filters',
-  permission: 'filters',
-  timeoutMins: 'timeoutMs',
-  kind: 'remote',
-  agentCardUrl: 'remote',
-  agentCardJson: 'remote',
-  auth: 'remote',
-};
 
 /** Reads the agents that apply in a folder, and changes them on disk. Misuse throws a `TroupeError`. */
 export function openAgents(options: WorkspaceOptions = {}): AgentStore {
@@ -109,26 +72,7 @@ export class AgentStore {
   }
 
   show(name: string): AgentDetails {
-    const definition = this.#workspace.require(name);
-    const fields = fieldsOf(definition);
-    const origins: Record<string, string | undefined> = definition.origins;
-    const originOf = (field: string): string =>
-      origins[TRAIT_OF[field] ?? field] ??
-      (field === 'tools' ? origins.filters : undefined) ??
-      definition.path ??
-      definition.source;
-    const defaults = Object.entries(fieldsOf({ ...definition, ...definition.asSubagent })).filter(
-      ([field]) => !(field in fields),
-    );
-    return {
-      ...summarise(definition),
-      prompt: definition.prompt,
-      fields: { ...fields, ...Object.fromEntries(defaults) },
-      origins: Object.fromEntries([
-        ...[...Object.keys(fields), 'prompt'].map((field) => [field, originOf(field)]),
-        ...defaults.map(([field]) => [field, "the settings' defaults for subagents"]),
-      ]),
-    };
+    return detailsOf(this.#workspace.require(name));
   }
 
   /** The agent as one Markdown file in Troupe's own dialect. What is held back is left out. */
@@ -261,12 +205,4 @@ export class AgentStore {
     const { site } = this.#workspace;
     return scope === 'user' ? site.troupeHome : join(site.root, '.troupe');
   }
-}
-
-function summarise(definition: AgentDefinition): AgentSummary {
-  const { name, description, source, dialect, path, shadowed, color, heldBack } = definition;
-  const model = definition.model?.[0] ?? null;
-  const permissionMode = definition.permissionMode ?? null;
-  const [enabled, tools] = [definition.enabled !== false, grantedTools(definition)];
-  return { name, description, source, dialect, path, shadowed, enabled, tools, model, permissionMode, color, heldBack };
 }

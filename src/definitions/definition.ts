@@ -8,7 +8,7 @@ export const SOURCES = ['built-in', 'plugin', 'user', 'extra', 'project', 'flag'
 
 export type Source = (typeof SOURCES)[number];
 
-/** What a file, or an override of it, can say about an agent, in no tool's dialect. */
+/** What a file, or an override of it, can say about an agent, in no product's dialect. */
 export interface Traits {
   name?: string;
   description?: string;

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../machines/conversation.ts';
+import { withoutUndefined } from '../without-undefined.ts';
 import { colorOf } from './define.ts';
 import type { AgentDefinition } from './definition.ts';
 import { DIALECTS } from './dialects/index.ts';
@@ -33,7 +34,7 @@ export function fieldsOf(definition: AgentDefinition): JsonObject {
     ...same('isolation', 'background', 'allowSubagentCommunication'),
     ...(remote && { kind: 'remote', agentCardUrl: remote.cardUrl, agentCardJson: remote.card, auth: remote.auth }),
   };
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  return withoutUndefined(fields);
 }
 
 /** A copy is trusted wherever it lands, so what its original only had as a restriction must not loosen anything. */

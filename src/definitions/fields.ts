@@ -3,6 +3,7 @@ import { stricterMode } from '../../machines/permissions.ts';
 import { messageOf, nearest } from '../../machines/text.ts';
 import type { ToolFilter } from '../../machines/tool-filters.ts';
 import { parseHooks } from '../hooks/config.ts';
+import { withoutUndefined } from '../without-undefined.ts';
 import { type Diagnostic, type Entry, fold, type Origins, type Traits } from './definition.ts';
 import type { Dialect, FieldReader } from './dialects/dialect.ts';
 import { entriesOf } from './formats.ts';
@@ -33,7 +34,7 @@ const TEXTS: Record<string, FieldReader> = {
 const LIMITS: Record<string, FieldReader> = {
   'tools allowedTools': readTools,
   'disallowedTools deniedTools excludeTools': (value, context) => limitTo(denyList(value, context)),
-  'permission permissions': (value, context) => ({ filters: [verdictMap(value, context)] }),
+  'permission permissions': (value, context) => limitTo(verdictMap(value, context)),
   'subagents agents': (value, context) => limitTo(onlyNames('Agent', value, context)),
   'permissionMode approvalMode sandbox_mode': (value, { warn }) => ({ permissionMode: read.readMode(value, warn) }),
   sandbox: (value, { warn }) => ({ permissionMode: read.readMode(isJsonObject(value) ? value.mode : value, warn) }),
@@ -152,7 +153,7 @@ export function readFields(entries: Entry[], path: string, dialect: Dialect, cus
 /** Where two keys limit one thing, both hold. Otherwise the later wins. */
 export function addTraits(target: Pick<Reading, 'traits' | 'origins'>, added: Traits, origin: string): void {
   const { traits, origins } = target;
-  const defined: Traits = Object.fromEntries(Object.entries(added).filter(([, value]) => value !== undefined));
+  const defined: Traits = withoutUndefined(added);
   const merged: Traits = { ...defined };
   if (defined.tools && traits.tools) Object.assign(merged, { tools: traits.tools, filters: [defined.tools] });
   if (merged.filters) merged.filters = [...(traits.filters ?? []), ...merged.filters];

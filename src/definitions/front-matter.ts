@@ -3,7 +3,7 @@ import { messageOf } from '../../machines/text.ts';
 import { type Entry, FileError } from './definition.ts';
 import { entriesOf, yaml } from './formats.ts';
 
-export interface FrontMatter {
+interface FrontMatter {
   /** One list for each definition. There are several only when the header is itself a list. */
   headers: Entry[][];
   body: string;

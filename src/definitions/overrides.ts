@@ -1,3 +1,4 @@
+import { withoutUndefined } from '../without-undefined.ts';
 import type { AgentDefinition, Traits } from './definition.ts';
 import { addTraits, readFields } from './fields.ts';
 import { entriesOf } from './formats.ts';
@@ -62,14 +63,13 @@ function replaceTraits(definition: AgentDefinition, changes: Traits, origin: str
 }
 
 function restrictionsIn({ tools, filters, maxTurns, maxTokens, timeoutMs, enabled, permissionMode }: Traits): Traits {
-  const limits = { tools, filters, maxTurns, maxTokens, timeoutMs };
   return {
-    ...Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
+    ...withoutUndefined({ tools, filters, maxTurns, maxTokens, timeoutMs }),
     ...(enabled === false && { enabled }),
     ...(permissionMode === 'plan' && { permissionMode }),
   };
 }
 
 function capped(traits: Traits): Traits {
-  return Object.fromEntries(Object.entries(withoutPowers(traits)).filter(([, value]) => value !== undefined));
+  return withoutUndefined(withoutPowers(traits));
 }

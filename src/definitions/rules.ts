@@ -4,7 +4,7 @@ import { matchesWildcard, type Scope, type ToolFilter, type ToolRule } from '../
 import { TroupeError } from '../errors.ts';
 import type { RunSettings } from '../options.ts';
 import { fold } from './definition.ts';
-import { COMMON_VOCABULARY, mcpPattern, STANDARD_TOOLS } from './tool-names.ts';
+import { COMMON_VOCABULARY, mcpToolsNamed, STANDARD_TOOLS } from './tool-names.ts';
 
 /** A run's permission rules. They bind every agent in it. */
 export interface Rules {
@@ -47,14 +47,13 @@ export function parseRules(
 
 /** Why a rule cannot be used, as the end of a sentence. Without `customTools`, any tool's name will do. */
 export function faultOf(text: string, customTools?: string[]): string | undefined {
-  const [, name = '', specifier] = RULE.exec(text.trim()) ?? [];
+  const { name, tool, specifier } = split(text);
   if (!name) return 'is not of the form Tool or Tool(pattern).';
   const known = [...STANDARD_TOOLS, ...(customTools ?? [])];
-  const tool = name === 'Task' ? 'Agent' : name;
   const isElsewhere = COMMON_VOCABULARY.get(fold(name))?.length === 0;
   if (customTools && !known.includes(tool) && !/^(?:\*$|mcp__.)/.test(tool) && !isElsewhere)
     return `names an unknown tool.${didYouMean(name, known)}`;
-  if (specifier === undefined || specifier === '*') return undefined;
+  if (specifier === undefined) return undefined;
   if (!TAKES_SPECIFIER.includes(tool)) return `gives ${name} a pattern, and it takes none.`;
   if (tool === 'WebFetch' && !/^domain:[\w.*:[\]-]+$/.test(specifier))
     return 'must be written as WebFetch(domain:example.com).';
@@ -63,10 +62,8 @@ export function faultOf(text: string, customTools?: string[]): string | undefine
 
 /** The rules that one written rule stands for. */
 export function expand(text: string, cwd: string): Omit<ToolRule, 'verdict'>[] {
-  const [, name = '', written] = RULE.exec(text.trim()) ?? [];
-  const [, server, mcpTool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
-  const tool = server ? mcpPattern(server, mcpTool) : name === 'Task' ? 'Agent' : name;
-  if (written === undefined || written === '*') return [{ tool }];
+  const { tool, specifier: written } = split(text);
+  if (written === undefined) return [{ tool }];
   const isPath = tool in FAMILIES || tool === 'Glob' || tool === 'Grep';
   const specifier =
     isPath && written.includes('/') && !/^(?:\/\/|~\/|\*\*\/)/.test(written) ? underFolder(cwd, written) : written;
@@ -95,4 +92,11 @@ export function grantOf(approvals: ToolFilter, tool: string): Scope | undefined 
     specifier === undefined ? [] : { specifier, verdict: 'allow' as const },
   );
   return own.length > 0 ? { otherwise: exceptions.length < own.length ? 'allow' : 'deny', exceptions } : undefined;
+}
+
+/** `name` is as it was written, and empty if the text is no rule. */
+function split(text: string): { name: string; tool: string; specifier?: string } {
+  const [, name = '', specifier] = RULE.exec(text.trim()) ?? [];
+  const tool = mcpToolsNamed(name) ?? (name === 'Task' ? 'Agent' : name);
+  return { name, tool, specifier: specifier === '*' ? undefined : specifier };
 }

@@ -1,6 +1,8 @@
 // The blocks of other products' settings that concern subagents. Each is also read from Troupe's own settings.
+
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import type { Settings } from '../options.ts';
+import { withoutUndefined } from '../without-undefined.ts';
 import type { AgentDefinition } from './definition.ts';
 
 /** A change to agents that are defined elsewhere. */
@@ -13,7 +15,7 @@ export interface Override {
   isDefault?: boolean;
 }
 
-export interface Blocks {
+interface Blocks {
   settings: Settings;
   overrides: Override[];
 }
@@ -29,7 +31,7 @@ export function readBlocks({ agents, subagents }: JsonObject, dialect: string): 
     qwenBlock(isJsonObject(subagents) ? subagents : {}, isOwn),
   ];
   return {
-    settings: Object.assign({}, ...parts.map(({ settings }) => defined(settings))),
+    settings: Object.assign({}, ...parts.map(({ settings }) => withoutUndefined(settings))),
     overrides: parts.flatMap(({ overrides }) => overrides).filter(({ fields }) => Object.keys(fields).length > 0),
   };
 }
@@ -52,7 +54,7 @@ function qoderOverrides({ overrides }: JsonObject): Blocks {
 
 function codexTable(table: JsonObject, applies: Override['applies']): Blocks {
   const seconds = table.job_max_runtime_seconds;
-  const fields = defined({
+  const fields = withoutUndefined({
     model: table.default_subagent_model,
     effort: table.default_subagent_reasoning_effort,
     timeoutMs: typeof seconds === 'number' ? seconds * 1000 : undefined,
@@ -68,7 +70,7 @@ function codexTable(table: JsonObject, applies: Override['applies']): Blocks {
 
 function qwenBlock(block: JsonObject, applies: Override['applies']): Blocks {
   const { enabled, defaultModel, inheritApprovalMode, maxConcurrent, maxNestingDepth } = block;
-  const fields = defined({
+  const fields = withoutUndefined({
     model: defaultModel,
     permissionMode: inheritApprovalMode === false ? 'default' : undefined,
   });
@@ -84,8 +86,4 @@ function qwenBlock(block: JsonObject, applies: Override['applies']): Blocks {
       { what: 'subagents.enabled', applies: isLeftOut, fields: Array.isArray(enabled) ? { enabled: false } : {} },
     ],
   };
-}
-
-function defined(object: object): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 }

@@ -4,7 +4,7 @@ import { didYouMean, nearest } from '../../machines/text.ts';
 import type { ToolFilter, ToolRule, Verdict } from '../../machines/tool-filters.ts';
 import { fold } from './definition.ts';
 import type { Dialect } from './dialects/dialect.ts';
-import { COMMON_VOCABULARY, mcpPattern, STANDARD_TOOLS } from './tool-names.ts';
+import { COMMON_VOCABULARY, mcpPattern, mcpToolsNamed, STANDARD_TOOLS } from './tool-names.ts';
 
 export interface ListContext {
   dialect: Dialect;
@@ -14,6 +14,7 @@ export interface ListContext {
 }
 
 export const NO_TOOLS: ToolFilter = [{ tool: '*', verdict: 'deny' }];
+export const NO_DELEGATION: ToolFilter = [{ tool: 'Agent*', verdict: 'deny' }];
 
 /** A ban on some paths is a ban for every tool that could reach them. */
 const ALSO_BANS: Record<string, string[]> = { Read: ['Grep'], Edit: ['Write'], Write: ['Edit'] };
@@ -129,8 +130,8 @@ function readEntry(
 function toolsNamed(name: string, { dialect, customTools }: ListContext): string[] | undefined {
   if (EVERYTHING.test(name)) return ['*'];
   if (name === '*' || customTools.includes(name)) return [name];
-  const [, server, tool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
-  if (server) return [mcpPattern(server, tool)];
+  const mcpTools = mcpToolsNamed(name);
+  if (mcpTools) return [mcpTools];
   return dialect.vocabulary?.get(fold(name)) ?? COMMON_VOCABULARY.get(fold(name)) ?? dialect.otherTools?.(name);
 }
 

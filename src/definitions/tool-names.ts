@@ -50,3 +50,9 @@ export const COMMON_VOCABULARY = vocabulary({
 export function mcpPattern(server: string, tool = '*'): string {
   return server === '*' ? 'mcp__*' : `mcp__${server}__${tool || '*'}`;
 }
+
+/** The pattern for a name that starts with `mcp__`. */
+export function mcpToolsNamed(name: string): string | undefined {
+  const [, server, tool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
+  return server ? mcpPattern(server, tool) : undefined;
+}

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stricterMode } from '../../machines/permissions.ts';
 import { DEFAULTS } from '../options.ts';
+import { withoutUndefined } from '../without-undefined.ts';
 import type { Traits } from './definition.ts';
 import { parseTable, readText } from './formats.ts';
 import { scriptsNamedIn } from './scripts.ts';
@@ -95,7 +96,7 @@ export function powersOf(traits: Traits): Traits {
     maxTurns: maxTurns > DEFAULTS.maxTurns ? maxTurns : undefined,
     timeoutMs: timeoutMs > DEFAULTS.subagentTimeoutMs ? timeoutMs : undefined,
   };
-  return Object.fromEntries(Object.entries(powers).filter(([, value]) => value !== undefined));
+  return withoutUndefined(powers);
 }
 
 /** A mode and a model stay, since an untrusted agent gets only a stricter mode and the user's own provider. */

@@ -17,6 +17,8 @@ const MODE_SPELLINGS: Record<PermissionMode | 'inherit', string[]> = {
   inherit: ['ignore', 'bubble'],
 };
 
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
 export const COLORS = ['red', 'blue', 'green', 'yellow', 'purple', 'orange', 'pink', 'cyan'];
 const OTHER_COLORS: Record<string, string> = {
   magenta: 'pink',
@@ -124,8 +126,6 @@ export function readChoice<Choice extends string>(value: unknown, choices: Choic
     warn(`This must be ${choices.join(' or ')}, and has no effect.`);
   return choice;
 }
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** Milliseconds, unless a unit follows the number. */
 export function readDuration(value: unknown, warn: Warn): number {

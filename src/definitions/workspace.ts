@@ -4,12 +4,13 @@ import { clip, didYouMean, messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import { type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
 import { BUILT_IN_ALIASES } from './built-in.ts';
-import { loadCatalogue } from './catalogue.ts';
 import { controlPathsOf } from './control-paths.ts';
 import { callableName } from './define.ts';
 import type { AgentDefinition, Diagnostic } from './definition.ts';
 import { readText } from './formats.ts';
-import { combine, mergeSettings, readServers, readSettingsFiles } from './settings-files.ts';
+import { loadAgents } from './load-agents.ts';
+import { combine, mergeSettings } from './merge-settings.ts';
+import { readServers, readSettingsFiles } from './settings-files.ts';
 import { Site } from './site.ts';
 import { loadSkills, type Skill } from './skills.ts';
 import { Trust } from './trust.ts';
@@ -46,7 +47,7 @@ export class Workspace {
       (settings, path) => combine(settings, serversIn(resolve(site.cwd, path))),
       mergeSettings(settingsFiles, { ...fromEnv, ...settingsIn(options) }, trust),
     );
-    this.agents = loadCatalogue({
+    this.agents = loadAgents({
       site,
       trust,
       options,

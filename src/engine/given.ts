@@ -7,7 +7,7 @@ import { messageOf } from '../../machines/text.ts';
 import { MAIN_AGENT, MAP_ROOT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { parseTable, readText } from '../definitions/formats.ts';
-import { combine } from '../definitions/settings-files.ts';
+import { combine } from '../definitions/merge-settings.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { TroupeError } from '../errors.ts';
 import type { Chronicle } from '../journal/chronicle.ts';

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { DEFAULT_AGENT_TYPE } from '../../actors/tools/agent.ts';
 import { MAIN_AGENT, MAP_ROOT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
-import { combine } from '../definitions/settings-files.ts';
+import { combine } from '../definitions/merge-settings.ts';
 import { TroupeError } from '../errors.ts';
 import type { Chronicle } from '../journal/chronicle.ts';
 import { type Begun, type Given, JOURNAL_VERSION } from '../journal/entries.ts';

@@ -1,3 +1,4 @@
+import { NO_DELEGATION } from '../tool-lists.ts';
 import { mcpPattern } from '../tool-names.ts';
 import type { Dialect } from './dialect.ts';
 
@@ -7,7 +8,7 @@ export const codebuddy: Dialect = {
   userPlaces: ['.codebuddy/agents'],
   headerIsOptional: true,
   // Delegation has to be listed.
-  defaults: { tools: [{ tool: 'Agent*', verdict: 'deny' }] },
+  defaults: { tools: NO_DELEGATION },
   finish: ({ name, description, source, tools, mcpServers = {} }, subfolders) => ({
     // Naming a server grants its tools, unless the list names MCP tools itself.
     tools: tools?.some(({ tool }) => tool.startsWith('mcp__'))

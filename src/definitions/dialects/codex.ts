@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { isJsonObject } from '../../../machines/conversation.ts';
 import type { ToolFilter } from '../../../machines/tool-filters.ts';
+import { NO_DELEGATION } from '../tool-lists.ts';
 import { type Dialect, fields } from './dialect.ts';
 
 export const codex: Dialect = {
@@ -15,7 +16,7 @@ export const codex: Dialect = {
   // An agent file is a layer of configuration, where these keys are tables that mean something else.
   fields: fields({
     agents: (value) => ({
-      filters: isJsonObject(value) && value.enabled === false ? [[{ tool: 'Agent*', verdict: 'deny' }]] : [],
+      filters: isJsonObject(value) && value.enabled === false ? [NO_DELEGATION] : [],
     }),
     skills: (value) => ({ filters: [disabledSkills(value)] }),
     web_search: (value) => ({

@@ -1,5 +1,5 @@
-import { NO_TOOLS } from '../tool-lists.ts';
-import { type Dialect, NO_DELEGATION } from './dialect.ts';
+import { NO_DELEGATION, NO_TOOLS } from '../tool-lists.ts';
+import type { Dialect } from './dialect.ts';
 
 export const commandCode: Dialect = {
   id: 'command-code',
@@ -7,6 +7,6 @@ export const commandCode: Dialect = {
   userPlaces: ['.commandcode/agents'],
   reservedNames: ['explore', 'plan', 'review', 'general'],
   defaults: { tools: NO_TOOLS },
-  always: NO_DELEGATION,
+  always: { filters: [NO_DELEGATION] },
   splitsAtSpaces: true,
 };

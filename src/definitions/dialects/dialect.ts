@@ -50,8 +50,6 @@ export interface Dialect {
   finish?(definition: AgentDefinition, subfolders: string[]): Partial<AgentDefinition>;
 }
 
-export const NO_DELEGATION: Traits = { filters: [[{ tool: 'Agent*', verdict: 'deny' }]] };
-
 export function fields(readers: Record<string, FieldReader>): ReadonlyMap<string, FieldReader> {
   return new Map(Object.entries(readers).map(([key, reader]) => [fold(key), reader]));
 }

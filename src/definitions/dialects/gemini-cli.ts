@@ -1,5 +1,6 @@
+import { NO_DELEGATION } from '../tool-lists.ts';
 import { mcpPattern } from '../tool-names.ts';
-import { type Dialect, NO_DELEGATION } from './dialect.ts';
+import type { Dialect } from './dialect.ts';
 
 export const geminiCli: Dialect = {
   id: 'gemini-cli',
@@ -7,7 +8,7 @@ export const geminiCli: Dialect = {
   userPlaces: ['.gemini/agents'],
   required: ['name', 'description'],
   defaults: { maxTurns: 30, timeoutMs: 10 * 60_000 },
-  always: NO_DELEGATION,
+  always: { filters: [NO_DELEGATION] },
   otherTools(name): string[] | undefined {
     const [, server, tool] = /^mcp_([^_]+)(?:_(.+))?$/.exec(name) ?? [];
     return server ? [mcpPattern(server, tool)] : undefined;
