@@ -7,7 +7,6 @@ import { TroupeError } from '../errors.ts';
 import { Chronicle } from '../journal/chronicle.ts';
 import { FileJournal, type JournalOptions } from '../journal/file-journal.ts';
 import { memoryJournal } from '../journal/journal.ts';
-import { damaged } from '../journal/lines.ts';
 import { diskShelf, memoryShelf, type Shelf } from '../journal/shelves.ts';
 import type { Records } from './run.ts';
 
@@ -40,7 +39,6 @@ export function earlierRecords<T>(
   try {
     journal = new FileJournal(folder, options);
     const chronicle = Chronicle.of(journal.replay());
-    if (!chronicle.task) throw damaged(journal.path, 2);
     const checked = check(chronicle);
     journal.open();
     return [{ id: basename(folder), chronicle, journal, shelf: shelfIn(folder, options) }, checked];

@@ -28,19 +28,32 @@ export function writeLine(to: Bytes, json: string, previous: number): number {
 }
 
 /** Drops a torn last line, which is one without its line feed. Throws a `TroupeError` at any other damage, and at a newer format. */
-export function* decodeLines(bytes: Buffer, path: string): Generator<Line, void> {
-  let checksum = 0;
-  for (let start = 0, number = 1; start < bytes.length || number === 1; number++) {
-    const found = bytes.indexOf(LINE_FEED, start);
-    const end = found === -1 ? bytes.length : found;
-    const entry = parseJson(bytes.toString('utf8', start, end));
-    if (number === 1) checkVersion(entry, path);
-    if (entry === undefined && found === -1 && number > 1) return;
-    checksum = crc32(bytes.subarray(start, Math.max(start, end - TAIL_BYTES)), checksum);
+export function* decodeLines(chunks: Iterable<Buffer>, path: string): Generator<Line, void> {
+  let [start, number, checksum] = [0, 0, 0];
+  for (const { bytes, isLast } of linesIn(chunks)) {
+    const entry = parseJson(bytes.toString());
+    if (++number === 1) checkVersion(entry, path);
+    if (entry === undefined && isLast && number > 1) return;
+    checksum = crc32(bytes.subarray(0, -TAIL_BYTES), checksum);
     if (!isJsonObject(entry) || entry.crc !== hex(checksum)) throw damaged(path, number);
-    yield { entry: entry as unknown as Entry, start, end, checksum };
-    start = end + 1;
+    yield { entry: entry as unknown as Entry, start, end: start + bytes.length, checksum };
+    start += bytes.length + 1;
   }
+}
+
+/** The last is what follows the last line feed, even if that is nothing. */
+function* linesIn(chunks: Iterable<Buffer>): Generator<{ bytes: Buffer; isLast: boolean }, void> {
+  const pieces: Buffer[] = [];
+  for (const chunk of chunks) {
+    let start = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
+      const piece = chunk.subarray(start, end);
+      yield { bytes: pieces.length > 0 ? Buffer.concat([...pieces.splice(0), piece]) : piece, isLast: false };
+      start = end + 1;
+    }
+    pieces.push(chunk.subarray(start));
+  }
+  yield { bytes: Buffer.concat(pieces), isLast: true };
 }
 
 export function damaged(path: string, line: number): TroupeError {

@@ -1,5 +1,5 @@
 // Finds and lists runs from the first and last lines of their journals.
-import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf } from '../../machines/text.ts';
 import type { RunSummary } from '../engine/results.ts';
@@ -7,8 +7,9 @@ import { TroupeError } from '../errors.ts';
 import { parseJson } from '../gateway/wire.ts';
 import type { Entry, Header } from './entries.ts';
 import { FAULT_FILE, JOURNAL_FILE } from './file-journal.ts';
-import { decodeLines, type Line } from './lines.ts';
+import { decodeLines } from './lines.ts';
 import { isLocked } from './lock.ts';
+import { chunksOf } from './reader.ts';
 
 /** More than the first or the last line can hold. */
 const EDGE_BYTES = 16_384;
@@ -45,11 +46,8 @@ export function summaryOf(folder: string): RunSummary {
     const facts = { ...unknown, startedAt, cwd, title, simulated };
     if (isLocked(folder)) return { ...facts, status: 'running' };
     if (existsSync(join(folder, FAULT_FILE))) return { ...facts, status: 'failed' };
-    const lastLine = readAt(path, Math.max(0, size - EDGE_BYTES))
-      .toString()
-      .trimEnd()
-      .split('\n')
-      .at(-1);
+    const [tail = ''] = chunksOf(path, Math.max(0, size - EDGE_BYTES), EDGE_BYTES);
+    const lastLine = tail.toString().trimEnd().split('\n').at(-1);
     const last = parseJson(lastLine ?? '') as Entry | undefined;
     if (last?.type !== 'finished') return { ...facts, status: 'interrupted' };
     return { ...facts, status: last.status, agents: last.agents, usage: last.usage, durationMs: last.durationMs };
@@ -76,20 +74,13 @@ export function newerFormatIn(folder: string): TroupeError | undefined {
 }
 
 function headerOf(path: string): Header & { at: number } {
-  return (decodeLines(readAt(path, 0), path).next().value as Line).entry as Header & { at: number };
+  const [head = Buffer.alloc(0)] = chunksOf(path, 0, EDGE_BYTES);
+  const [first] = decodeLines([head], path);
+  return first?.entry as Header & { at: number };
 }
 
 /** A journal is empty only until its first write, and holds nothing to show or resume. */
 function idsIn(dir: string): string[] {
   const ids = existsSync(dir) ? readdirSync(dir).filter((name) => RUN_ID.test(name)) : [];
   return ids.filter((id) => statSync(join(dir, id, JOURNAL_FILE), { throwIfNoEntry: false })?.size);
-}
-
-function readAt(path: string, position: number): Buffer {
-  const [file, bytes] = [openSync(path, 'r'), Buffer.alloc(EDGE_BYTES)];
-  try {
-    return bytes.subarray(0, readSync(file, bytes, 0, EDGE_BYTES, position));
-  } finally {
-    closeSync(file);
-  }
 }

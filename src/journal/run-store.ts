@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { messageOf } from '../../machines/text.ts';
 import { Site } from '../definitions/site.ts';
@@ -6,12 +6,11 @@ import type { AgentResult, RunResult, RunSummary } from '../engine/results.ts';
 import { TroupeError } from '../errors.ts';
 import type { EngineOptions, WorkspaceOptions } from '../options.ts';
 import { Chronicle } from './chronicle.ts';
-import type { Entry } from './entries.ts';
 import { FAULT_FILE, JOURNAL_FILE } from './file-journal.ts';
-import { damaged, decodeLines } from './lines.ts';
 import { findRun, listRuns, newerFormatIn, summaryOf } from './listing.ts';
 import { checkUnlocked, lockRun } from './lock.ts';
-import { type Stats, statsOf } from './stats.ts';
+import { JournalReader } from './reader.ts';
+import { type Stats, statsOf, type Tally, tallyOf } from './stats.ts';
 import { type Track, tracksOf } from './tracks.ts';
 import { type Passage, transcriptOf } from './transcript.ts';
 
@@ -63,10 +62,10 @@ export function openRuns(options: Pick<EngineOptions, 'journalDir' | 'cwd' | 'en
   const folderOf = (id: string): string => findRun(journalDir, id, cwd);
   const folderToRead = (id: string): string => findRun(journalDir, id, cwd, true);
 
-  function* readable(onSkipped?: (why: string) => void): Generator<Entry[], void> {
+  function* readable(onSkipped?: (why: string) => void): Generator<Tally, void> {
     for (const { runId } of listRuns(journalDir)) {
       try {
-        yield entriesIn(join(journalDir, runId));
+        yield tallyOf(readerOf(join(journalDir, runId)).replay());
       } catch (error) {
         onSkipped?.(messageOf(error));
       }
@@ -79,7 +78,7 @@ export function openRuns(options: Pick<EngineOptions, 'journalDir' | 'cwd' | 'en
     get: (id) => recordedRun(folderToRead(id)),
     toResume(id): ReturnType<RunStore['toResume']> {
       const folder = folderOf(id);
-      const chronicle = Chronicle.of(entriesIn(folder));
+      const chronicle = Chronicle.of(readerOf(folder).replay());
       const { header, given } = chronicle;
       return {
         runId: basename(folder),
@@ -89,7 +88,9 @@ export function openRuns(options: Pick<EngineOptions, 'journalDir' | 'cwd' | 'en
     },
     stats: (ids = [], onSkipped) =>
       statsOf(
-        ids.length > 0 ? [...new Set(ids.map(folderToRead))].map((folder) => entriesIn(folder)) : readable(onSkipped),
+        ids.length > 0
+          ? [...new Set(ids.map(folderToRead))].map((folder) => tallyOf(readerOf(folder).replay()))
+          : readable(onSkipped),
       ),
     prune({ ids = [], all = false, olderThanMs = 0 } = {}): string[] {
       const named = [...new Set(ids.map(folderOf))].map(checkRemovable).map(summaryOf);
@@ -115,21 +116,19 @@ function checkRemovable(folder: string): string {
 }
 
 function recordedRun(folder: string): RecordedRun {
-  const entries = entriesIn(folder);
-  const chronicle = Chronicle.of(entries);
+  const reader = readerOf(folder);
+  const chronicle = Chronicle.of(reader.replay());
   const { task, header, agents } = chronicle;
-  const byAgent = new Map(Array.from(agents.keys(), (id): [string, Entry[]] => [id, []]));
-  for (const entry of entries) if ('agent' in entry) byAgent.get(entry.agent)?.push(entry);
   return {
     summary: summaryOf(folder),
     task,
     hasFollowUps: Boolean(chronicle.plan?.hasFollowUps),
     result: existsSync(join(folder, FAULT_FILE)) ? { ...chronicle.result(), ...UNWRITABLE } : chronicle.result(),
-    tracks: () => tracksOf(entries, chronicle),
+    tracks: () => tracksOf(reader.replay(), chronicle),
     given: chronicle.given.engine,
     agent(id): ReturnType<RecordedRun['agent']> {
       const dossier = agents.get(id);
-      if (dossier) return { agent: dossier.outcome, transcript: transcriptOf(dossier, byAgent.get(id) ?? []) };
+      if (dossier) return { agent: dossier.outcome, transcript: transcriptOf(dossier, reader.entriesOf(id)) };
       throw new TroupeError(
         'UNKNOWN_AGENT',
         `That run has no agent "${id}". See: troupe show ${header.id.slice(0, 8)}`,
@@ -138,9 +137,6 @@ function recordedRun(folder: string): RecordedRun {
   };
 }
 
-function entriesIn(folder: string): Entry[] {
-  const path = join(folder, JOURNAL_FILE);
-  const entries = Array.from(decodeLines(readFileSync(path), path), ({ entry }) => entry);
-  if (entries[1]?.type !== 'begun') throw damaged(path, 2);
-  return entries;
+function readerOf(folder: string): JournalReader {
+  return new JournalReader(join(folder, JOURNAL_FILE));
 }

@@ -21,33 +21,48 @@ export interface Stats {
   tools: StatsRow[];
 }
 
+/** One use of an agent's type, or of a tool. */
+interface Use {
+  name: string;
+  isSuccess: boolean;
+  ms: number;
+  tokens: number;
+}
+
+/** One run's share. It counts only once its whole journal has been read. */
+export type Tally = Record<'agents' | 'tools', Use[]>;
+
 type Totals = Map<string, { calls: number; successes: number; totalMs: number; tokens: number }>;
 
-export function statsOf(journals: Iterable<Iterable<Entry>>): Stats {
+export function tallyOf(entries: Iterable<Entry>): Tally {
+  const [chronicle, tools]: [Chronicle, Use[]] = [new Chronicle(), []];
+  for (const entry of entries) {
+    chronicle.apply(entry);
+    if (entry.type !== 'result') continue;
+    const { tool: name, isError, durationMs: ms, text } = entry;
+    tools.push({ name, isSuccess: !isError, ms, tokens: estimateTokens(text.length) });
+  }
+  const agents = chronicle.result().agents.map(({ type, status, workMs, usage }) => ({
+    name: chronicle.header.simulated ? `${type} (simulated)` : type,
+    isSuccess: status === 'completed',
+    ms: workMs,
+    tokens: totalTokens(usage),
+  }));
+  return { agents, tools };
+}
+
+export function statsOf(tallies: Iterable<Tally>): Stats {
   const [agents, tools]: [Totals, Totals] = [new Map(), new Map()];
   let runs = 0;
-  for (const entries of journals) {
-    const chronicle = new Chronicle();
-    for (const entry of entries) {
-      chronicle.apply(entry);
-      if (entry.type === 'result')
-        count(tools, entry.tool, !entry.isError, entry.durationMs, estimateTokens(entry.text.length));
-    }
-    for (const { type, status, workMs, usage } of chronicle.result().agents) {
-      count(
-        agents,
-        chronicle.header.simulated ? `${type} (simulated)` : type,
-        status === 'completed',
-        workMs,
-        totalTokens(usage),
-      );
-    }
+  for (const tally of tallies) {
+    for (const use of tally.agents) count(agents, use);
+    for (const use of tally.tools) count(tools, use);
     runs++;
   }
   return { runs, agents: rowsOf(agents), tools: rowsOf(tools) };
 }
 
-function count(totals: Totals, name: string, isSuccess: boolean, ms: number, tokens: number): void {
+function count(totals: Totals, { name, isSuccess, ms, tokens }: Use): void {
   const sum = totals.get(name) ?? { calls: 0, successes: 0, totalMs: 0, tokens: 0 };
   totals.set(name, {
     calls: sum.calls + 1,

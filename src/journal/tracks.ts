@@ -63,7 +63,7 @@ class Tracker {
   }
 }
 
-export function tracksOf(entries: Entry[], { agents, plan }: Chronicle): Track[] {
+export function tracksOf(entries: Iterable<Entry>, { agents, plan }: Chronicle): Track[] {
   const trackers = new Map<string, Tracker>();
   /** Of the follow-ups, in the order of their items. */
   const causes: string[] = [];

@@ -15,7 +15,15 @@ const journals = fc.array(anyText, { minLength: 2, maxLength: 8 }).map((texts) =
   });
   return { texts, lines, bytes: Buffer.concat(lines) };
 });
-const textsIn = (bytes) => Array.from(decodeLines(bytes, 'journal'), ({ entry }) => entry.text);
+const textsIn = (...chunks) => Array.from(decodeLines(chunks, 'journal'), ({ entry }) => entry.text);
+
+test('a journal reads the same in chunks of any size', () => {
+  check(journals, fc.integer({ min: 1, max: 99 }), ({ texts, bytes }, size) => {
+    const count = Math.ceil(bytes.length / size);
+    const chunks = Array.from({ length: count }, (_, index) => bytes.subarray(index * size, (index + 1) * size));
+    expect(textsIn(...chunks)).toEqual(texts);
+  });
+});
 
 test('a journal that stops at any byte gives its whole lines', () => {
   check(journals, fc.nat(), ({ texts, lines, bytes }, lost) => {
