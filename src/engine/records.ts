@@ -34,11 +34,13 @@ export function earlierRecords<T>(
   folder: string,
   options: JournalOptions,
   check: (chronicle: Chronicle) => T,
+  lastTurn?: Records,
 ): [Records, T] {
   let journal: FileJournal | undefined;
   try {
     journal = new FileJournal(folder, options);
-    const chronicle = Chronicle.of(journal.replay());
+    const chronicle =
+      lastTurn && journal.takeOver(lastTurn.journal) ? lastTurn.chronicle : Chronicle.of(journal.replay());
     const checked = check(chronicle);
     journal.open();
     return [{ id: basename(folder), chronicle, journal, shelf: shelfIn(folder, options) }, checked];

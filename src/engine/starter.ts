@@ -134,7 +134,7 @@ export class Starter {
     const [records, { terms, given }] =
       past.log && !this.#journalDir
         ? [past.log, check(past.log.chronicle)]
-        : earlierRecords(this.folderOf(past.id), this.#journalOptions, check);
+        : earlierRecords(this.folderOf(past.id), this.#journalOptions, check, past.log);
     const text = terms.jsonSchema ? `${message}\n\n${schemaInstruction(terms.jsonSchema)}` : message;
     return this.#reopen(records, { ...terms, next: { message: text, approvals: past.log?.approvals } }, given);
   }

@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Bytes } from '../gateway/bytes.ts';
 import type { Entry } from './entries.ts';
@@ -24,7 +24,7 @@ export class FileJournal implements Journal {
   readonly #faultPath: string;
   readonly #options: JournalOptions;
   readonly #unlock: () => void;
-  readonly #reader: JournalReader;
+  #reader: JournalReader;
   #file: number | undefined;
   #waiting = new Bytes();
   #hasFailed = false;
@@ -42,6 +42,13 @@ export class FileJournal implements Journal {
   /** Reads what earlier processes wrote, and changes nothing. */
   replay(): Iterable<Entry> {
     return this.#reader.replay();
+  }
+
+  /** Spares a replay, if nobody has written to the file since `earlier` closed it. Says whether that is so. */
+  takeOver(earlier: Journal): boolean {
+    if (!(#reader in earlier) || earlier.#reader.size !== statSync(this.path).size) return false;
+    this.#reader = earlier.#reader;
+    return true;
   }
 
   /** Opens the file for writing, after its last whole line. */

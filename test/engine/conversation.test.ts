@@ -173,3 +173,14 @@ test.each([[new Set(['text'])], [['txt']]])('events(%j) throws at once', async (
   const run = (await stage(() => 'ok')).engine.run('root');
   expect(() => run.events(types)).toThrow(expect.objectContaining({ code: 'INVALID_OPTION' }));
 });
+
+test('a conversation sees a turn that was added to its journal in the meantime', async () => {
+  const { engine, server } = await stage(() => 'Noted.', { journalDir: folderWith() });
+  const first = engine.conversation();
+  await first.say('alpha').result;
+  await first.say('beta').result;
+  await engine.conversation({ resume: first.id }).say('gamma').result;
+  const { agents } = await first.say('delta').result;
+  expect(server.requests.at(-1).raw).toMatch(/alpha.*beta.*gamma.*delta/);
+  expect(agents[0].turns).toBe(4);
+});
