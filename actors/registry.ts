@@ -72,7 +72,7 @@ function checkCall({ name, malformed }: ToolCall, tools: string[]): void {
   }
   if (malformed !== undefined) {
     throw new Error(
-      `${name} was not run, because its arguments were not a complete JSON object. They began: ${malformed}\n` +
+      `${name} was not run, because its arguments were not a complete JSON object, or were nested too deep. They began: ${malformed}\n` +
         'Call it again with valid JSON. If the call was very long, do the work in smaller pieces.',
     );
   }

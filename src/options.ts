@@ -16,7 +16,9 @@ import type { Environment } from './gateway/connections.ts';
 import type { HostProvider } from './gateway/host-model.ts';
 import { type Provider, WIRE_NAMES } from './gateway/providers.ts';
 import type { Item } from './journal/plan.ts';
+import { isTooDeep, MAX_JSON_DEPTH } from './json.ts';
 import type { WebSearchSetting } from './services/web-search.ts';
+import { withoutUndefined } from './without-undefined.ts';
 
 /** What can differ from run to run. Given to the engine, these are the defaults of its runs. */
 export interface RunSettings {
@@ -163,6 +165,9 @@ export const DEFAULTS = {
   permissionMode: 'default',
 } as const;
 
+/** More than any model's window holds. */
+export const MAX_TASK_CHARACTERS = 32_000_000;
+
 function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOptional<z.ZodMiniNumber> {
   const error = `must be a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`;
   const fits = (value: number): boolean => Number.isInteger(value) && value >= least && value <= most;
@@ -170,7 +175,14 @@ function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniOp
 }
 
 const DOLLARS = 'must be an amount of US dollars above 0, such as 2.50';
-const text = z.optional(z.string({ error: 'must be text' }));
+const text = z.optional(
+  z
+    .string({ error: 'must be text' })
+    .check(z.maxLength(MAX_TASK_CHARACTERS, { error: `must have at most ${MAX_TASK_CHARACTERS} characters` })),
+);
+const shallow = z.refine((value) => !isTooDeep(value), {
+  error: `must be nested at most ${MAX_JSON_DEPTH} levels deep`,
+});
 const names = z.optional(z.array(z.string(), { error: 'must be a list of rules' }));
 const paths = z.optional(z.array(z.string(), { error: 'must be a list of paths' }));
 const isFunction = (value: unknown): boolean => typeof value === 'function';
@@ -258,9 +270,11 @@ const settings = {
   providers: z.optional(z.record(z.string(), anyProvider)),
   models: z.optional(z.record(z.string(), modelSetting)),
   modelAliases: z.optional(z.record(z.string(), z.string(), { error: 'must map aliases to models' })),
-  hooks: z.optional(z.record(z.string(), z.unknown(), { error: 'must map events to lists of matchers' })),
+  hooks: z.optional(
+    z.record(z.string(), z.unknown(), { error: 'must map events to lists of matchers' }).check(shallow),
+  ),
   mcpServers: z.optional(
-    z.record(z.string(), z.record(z.string(), z.unknown()), { error: 'must hold servers by name' }),
+    z.record(z.string(), z.record(z.string(), z.unknown()), { error: 'must hold servers by name' }).check(shallow),
   ),
   sandbox: z.optional(z.boolean()),
   webSearch: z.optional(z.strictObject({ service: z.enum(['searxng', 'brave', 'tavily']), url: text })),
@@ -277,7 +291,9 @@ const workspaceOptions = {
   env: z.optional(z.custom((value) => typeof value === 'object' && value !== null, { error: 'must be an object' })),
   discover: z.optional(z.boolean()),
   trust: z.optional(z.union([z.boolean(), z.array(z.string())], { error: 'must be true or false' })),
-  agents: z.optional(z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' })),
+  agents: z.optional(
+    z.record(z.string(), z.unknown(), { error: 'must be an object of definitions by name' }).check(shallow),
+  ),
   agentFiles: paths,
   mcpConfig: paths,
   pluginDirs: paths,
@@ -321,8 +337,7 @@ function optionParser<Options>(shape: Record<string, z.ZodMiniType>): (given: un
   return (given) => {
     const { data, error } = z.safeParse(schema, given, IN_ENGLISH);
     const issue = error?.issues[0];
-    if (!issue)
-      return Object.fromEntries(Object.entries(data ?? {}).filter(([, value]) => value !== undefined)) as Options;
+    if (!issue) return withoutUndefined(data ?? {}) as Options;
     if (issue.code === 'unrecognized_keys' && issue.path.length === 0) {
       const [key = ''] = issue.keys;
       throw new TroupeError('INVALID_OPTION', `Unknown option "${key}".${didYouMean(key, Object.keys(shape))}`);

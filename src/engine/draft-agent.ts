@@ -3,7 +3,7 @@ import { describeEnding } from '../../machines/ending.ts';
 import { callableName } from '../definitions/define.ts';
 import type { AgentFields } from '../definitions/definition.ts';
 import { TroupeError } from '../errors.ts';
-import { parseJson } from '../gateway/wire.ts';
+import { parseJson } from '../json.ts';
 import type { EngineOptions } from '../options.ts';
 import { createEngine } from './engine.ts';
 

@@ -99,6 +99,7 @@ export function jsonSchemaOf(
   const isInline = given.trimStart().startsWith('{');
   try {
     if (isInline) return JSON.parse(given);
+    if (!existsSync(resolve(cwd, given))) throw new Error('There is no such file.');
     const schema = parseTable(readText(resolve(cwd, given)), given);
     // Any answer would fit it.
     if (Object.keys(schema).length === 0) throw new Error('It is empty.');

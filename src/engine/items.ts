@@ -5,11 +5,14 @@ import { TroupeError } from '../errors.ts';
 import type { Dossier } from '../journal/dossier.ts';
 import { type Item, itemAt, PLACEHOLDER, type Plan } from '../journal/plan.ts';
 import type { Casting } from './casting.ts';
+import { checkTaskSize } from './opening.ts';
 import { workOf } from './reports.ts';
 import { schemaCheck } from './result-schema.ts';
 import { type ItemResult, totalUsage } from './results.ts';
 
 const MAX_ITEMS = 100_000;
+/** They are journalled as one entry. */
+const MAX_CHARACTERS_IN_ALL = 128_000_000;
 
 export function checkItems(prompt: string, items: Item[]): void {
   const refuse = (fault: string): never => {
@@ -19,13 +22,20 @@ export function checkItems(prompt: string, items: Item[]): void {
   if (items.length > MAX_ITEMS) refuse(`There are ${items.length} items, and the most is ${MAX_ITEMS}. Split them.`);
   if (typeof prompt !== 'string' || !prompt.trim())
     refuse(`The prompt is empty. Say what to do with each ${PLACEHOLDER}.`);
-  const isTemplate = prompt.includes(PLACEHOLDER);
+  checkTaskSize(prompt.length, 'The prompt');
+  const places = prompt.split(PLACEHOLDER).length - 1;
+  let characters = 0;
   for (const [index, given] of items.entries()) {
     const { item, prompt: own } = isJsonObject(given) ? given : { item: given, prompt: undefined };
     if (![item, own ?? item].every((text) => typeof text === 'string' && text.trim()))
       refuse(`Item ${index + 1} is empty, or is not text.`);
-    if (own === undefined && !isTemplate)
+    if (own === undefined && places === 0)
       refuse(`The prompt has no ${PLACEHOLDER}, so every agent would get the same task.`);
+    const [itemSize, ownSize] = [String(item).length, (own as string | undefined)?.length];
+    checkTaskSize(ownSize ?? prompt.length + places * (itemSize - PLACEHOLDER.length), `The task of item ${index + 1}`);
+    characters += itemSize + (ownSize ?? 0);
+    if (characters > MAX_CHARACTERS_IN_ALL)
+      refuse(`The items have over ${MAX_CHARACTERS_IN_ALL} characters in all. Split them.`);
   }
 }
 

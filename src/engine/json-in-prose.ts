@@ -1,4 +1,4 @@
-import { parseJson } from '../gateway/wire.ts';
+import { parseJson } from '../json.ts';
 
 /** A bracket at the start of a line, or after a colon or a sentence. The group holds those marks. */
 const OPENING = /[[{](?<=(?:^|([:.!]))[ \t*]*(?:`+(?:json)? ?)?.)/gm;

@@ -2,6 +2,7 @@ import { MAIN_AGENT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { TroupeError } from '../errors.ts';
+import { MAX_TASK_CHARACTERS } from '../options.ts';
 
 export interface Opening {
   definition: AgentDefinition;
@@ -10,6 +11,7 @@ export interface Opening {
 
 /** Who a run's root is, and what it is told: the agent that the task calls by name, else the chosen one, else the usual one. */
 export function openingOf(given: string, chosen: string | undefined, workspace: Workspace): Opening {
+  checkTaskSize(given.length, 'The task');
   const { called, rest } = mentionIn(given, workspace);
   const definition = called ?? (chosen === undefined ? MAIN_AGENT : workspace.require(chosen));
   checkEnabled(definition);
@@ -26,10 +28,17 @@ export function openingOf(given: string, chosen: string | undefined, workspace: 
 
 /** A conversation keeps its root, so an agent that a message calls by name gets it through the root. */
 export function relayed(message: string, workspace: Workspace): string {
+  checkTaskSize(message.length, 'The message');
   const { called, rest } = mentionIn(message, workspace);
   if (!called) return message;
   if (!rest.trim()) throw new TroupeError('INVALID_TASK', `Say what ${called.name} is to do.`);
   return `Have the subagent "${checkEnabled(called).name}" do this, with what it needs to know from our conversation:\n\n${rest}`;
+}
+
+export function checkTaskSize(characters: number, subject: string): void {
+  if (characters <= MAX_TASK_CHARACTERS) return;
+  const fault = `${subject} has ${characters} characters, and the most is ${MAX_TASK_CHARACTERS}.`;
+  throw new TroupeError('INVALID_TASK', `${fault} Put the text in files, and name them.`);
 }
 
 function mentionIn(text: string, { agents }: Workspace): { called: AgentDefinition | undefined; rest: string } {

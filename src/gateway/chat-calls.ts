@@ -1,5 +1,7 @@
 import type { JsonObject, ToolCall } from '../../machines/conversation.ts';
-import { parseJson, toolCall, withUniqueIds } from './wire.ts';
+import { parseJson } from '../json.ts';
+import { checkCallCount } from './reply-limits.ts';
+import { toolCall, withUniqueIds } from './wire.ts';
 
 export interface CallDelta {
   index?: number;
@@ -45,7 +47,7 @@ export class CallAssembler {
 
   #begin({ index }: CallDelta): Draft {
     const draft = { id: '', index, name: '', argumentText: '' };
-    this.#drafts.push(draft);
+    checkCallCount(this.#drafts.push(draft));
     return draft;
   }
 

@@ -2,8 +2,9 @@ import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
+import { parseJson } from '../json.ts';
 import { errorFromResponse, explain, type Headers, ModelError } from './model-error.ts';
-import { type Decoder, parseJson } from './wire.ts';
+import type { Decoder } from './wire.ts';
 
 const MAX_STREAM_MIB = 64;
 const MAX_REPLY_CHARACTERS = 4_000_000;

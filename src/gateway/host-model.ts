@@ -11,6 +11,7 @@ import type { Transport } from './http-model.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { errorFromResponse, ModelError } from './model-error.ts';
 import type { Provider } from './providers.ts';
+import { checkParts } from './reply-limits.ts';
 import { withUniqueIds } from './wire.ts';
 
 /** A provider in the host's own process. */
@@ -157,6 +158,7 @@ function replyOf(
     ],
     turn,
   );
+  checkParts(parts);
   const tokens = {
     ...NO_TOKENS,
     ...(usage ?? { inputTokens, outputTokens: estimateTokens(JSON.stringify(parts).length) }),

@@ -13,6 +13,7 @@ import type { Connections } from './connections.ts';
 import { Exchange, type ResponseListener } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { ModelError } from './model-error.ts';
+import { checkParts } from './reply-limits.ts';
 import { encodeOpening, RequestBody } from './request-body.ts';
 import type { Decoder, Wire } from './wire.ts';
 
@@ -166,6 +167,7 @@ export class HttpModel implements Model {
     try {
       const whole = decoder.finish();
       if (!whole) return error ?? new ModelError('network', 'The stream ended before the reply did', true);
+      checkParts(whole.parts);
       return { ...whole, tokens: tokensUsed(body, decoder) };
     } catch (thrown) {
       return thrown instanceof ModelError ? thrown : new ModelError('provider', messageOf(thrown), true);

@@ -1,7 +1,7 @@
 import type { Overflow } from '../../machines/compaction.ts';
 import { isJsonObject } from '../../machines/conversation.ts';
 import type { FailureReason } from '../../machines/ending.ts';
-import { parseJson } from './wire.ts';
+import { parseJson } from '../json.ts';
 
 /** One attempt's failure. `passes` says that the same request may work if it is sent again. */
 export class ModelError extends Error {

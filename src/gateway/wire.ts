@@ -9,6 +9,7 @@ import {
   type ToolResult,
 } from '../../machines/conversation.ts';
 import type { Tokens } from '../../machines/usage.ts';
+import { parseJson } from '../json.ts';
 import type { Tuning } from './model.ts';
 
 /** A provider's format. It is pure: it encodes requests and decodes events. */
@@ -83,13 +84,4 @@ export function flaggedText({ text, isError }: ToolResult): string {
 
 export function bearer(key: string | undefined): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};
-}
-
-/** Undefined when the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

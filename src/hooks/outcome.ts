@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { clip } from '../../machines/text.ts';
-import { parseJson } from '../gateway/wire.ts';
+import { parseJson } from '../json.ts';
 
 /** What one hook said, whatever its type. */
 export interface HookOutcome {

@@ -107,8 +107,12 @@ export class Dossier {
   }
 
   /** Parents first. */
-  resultsBelow(): AgentResult[] {
-    return this.children.flatMap((child) => [child.outcome, ...child.resultsBelow()]);
+  resultsBelow(results: AgentResult[] = []): AgentResult[] {
+    for (const child of this.children) {
+      results.push(child.outcome);
+      child.resultsBelow(results);
+    }
+    return results;
   }
 
   apply(entry: AgentEntry & { at: number }): void {

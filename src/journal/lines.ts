@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib';
 import { isJsonObject } from '../../machines/conversation.ts';
 import { TroupeError } from '../errors.ts';
 import type { Bytes } from '../gateway/bytes.ts';
-import { parseJson } from '../gateway/wire.ts';
+import { parseJson } from '../json.ts';
 import { type Entry, JOURNAL_VERSION } from './entries.ts';
 
 export interface Line {
@@ -31,7 +31,7 @@ export function writeLine(to: Bytes, json: string, previous: number): number {
 export function* decodeLines(chunks: Iterable<Buffer>, path: string): Generator<Line, void> {
   let [start, number, checksum] = [0, 0, 0];
   for (const { bytes, isLast } of linesIn(chunks)) {
-    const entry = parseJson(bytes.toString());
+    const entry = parseJson(bytes.toString(), Infinity);
     if (++number === 1) checkVersion(entry, path);
     if (entry === undefined && isLast && number > 1) return;
     checksum = crc32(bytes.subarray(0, -TAIL_BYTES), checksum);

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { messageOf } from '../../machines/text.ts';
 import type { RunSummary } from '../engine/results.ts';
 import { TroupeError } from '../errors.ts';
-import { parseJson } from '../gateway/wire.ts';
+import { parseJson } from '../json.ts';
 import type { Entry, Header } from './entries.ts';
 import { FAULT_FILE, JOURNAL_FILE } from './file-journal.ts';
 import { decodeLines } from './lines.ts';

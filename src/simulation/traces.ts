@@ -5,7 +5,7 @@ import { max, sum } from 'd3-array';
 import * as z from 'zod/mini';
 import { IN_ENGLISH } from '../../actors/tool.ts';
 import { TroupeError } from '../errors.ts';
-import { parseJson } from '../gateway/wire.ts';
+import { parseJson } from '../json.ts';
 import { demandOf } from './demand.ts';
 import type { AgentScript, Turn } from './scenario.ts';
 import { DEFAULT_SETTING } from './spec.ts';
