@@ -39,6 +39,7 @@ await Promise.all([
     outfile: 'dist/page.js',
   }),
   build({ ...forThreads, entryPoints: ['actors/worker.ts'] }),
+  build({ ...forThreads, entryPoints: { launcher: 'src/services/launcher-main.ts' } }),
   build({
     ...forThreads,
     entryPoints: ['actors/thread.ts'],

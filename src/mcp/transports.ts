@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { guarded, startProcess } from '../services/processes.ts';
+import { startChild } from '../services/child-processes.ts';
+import { guarded } from '../services/processes.ts';
 import type { ServerConfig, Surroundings } from './config.ts';
 
 interface Channel {
@@ -41,7 +42,7 @@ async function startServer(
   { command = '', args = [], env, cwd = '.' }: ServerConfig,
   surroundings: Surroundings,
 ): Promise<Channel> {
-  const server = await startProcess(guarded([command, ...args]), resolve(surroundings.cwd, cwd), {
+  const server = await startChild(guarded([command, ...args]), resolve(surroundings.cwd, cwd), {
     ...surroundings.env,
     ...env,
   });

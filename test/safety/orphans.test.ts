@@ -20,7 +20,12 @@ onLinux.each(['SIGINT', 'SIGTERM', 'SIGKILL'])(
   'after %s no shell, hook, MCP server or daemon of theirs is left',
   async (signal) => {
     const server = await serverFor(({ task }) => ({
-      calls: { root: fan(2), 'child 0': [bash(STUBBORN)], 'child 1': [['Glob', { pattern: '*' }]] }[task],
+      // So many commands that the last is the launcher's.
+      calls: {
+        root: fan(2),
+        'child 0': [...Array(9).fill(bash('true')), bash(STUBBORN)],
+        'child 1': [['Glob', { pattern: '*' }]],
+      }[task],
     }));
     const hooks = { PreToolUse: [{ matcher: 'Glob', hooks: [{ type: 'command', command: STUBBORN }] }] };
     const [cwd, HOME] = [folderWith(), folderWith({ '.troupe/settings.json': JSON.stringify({ hooks, mcpServers }) })];
