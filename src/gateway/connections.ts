@@ -42,7 +42,7 @@ export class Connections {
   readonly fetch = (async (url: string | URL, init?: object): Promise<unknown> => {
     const [{ default: undici }, dispatcher] = await Promise.all([import('undici'), this.open()]);
     try {
-      return await undici.fetch(url, { ...init, dispatcher });
+      return await undici.fetch(url, { dispatcher, ...init });
     } catch (error) {
       // "fetch failed" says nothing, and its cause says it all.
       throw error instanceof TypeError && error.cause instanceof Error ? error.cause : error;
