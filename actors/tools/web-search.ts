@@ -10,7 +10,7 @@ export const webSearch = tool({
   access: 'external',
   async run({ query, allowed_domains, blocked_domains = [] }, { host }): Promise<string> {
     const isUnder = (url: string, list: string[]): boolean =>
-      list.some((domain) => `.${new URL(url).hostname}`.endsWith(`.${domain}`));
+      list.some((domain) => `.${new URL(url).hostname}`.endsWith(`.${domain.toLowerCase()}`));
     const hits = (await host.ask('search', { query })).filter(
       ({ url }) =>
         URL.canParse(url) &&

@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js';
 
 /** Anything but a public address: loopback, private and link-local ranges, and IPv6 forms that wrap IPv4. */
-export function isPrivateAddress(address: string): boolean {
+function isPrivateAddress(address: string): boolean {
   return (
     !ipaddr.isValid(address) ||
     ipaddr.process(address).range() !== 'unicast' ||

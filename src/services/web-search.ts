@@ -1,6 +1,8 @@
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import type { Services } from '../../machines/protocol.ts';
 import type { Connections, Environment } from '../gateway/connections.ts';
+import { parseJson } from '../gateway/wire.ts';
+import { bounded } from './bounded-fetch.ts';
 
 export interface WebSearchSetting {
   service: 'searxng' | 'brave' | 'tavily';
@@ -16,9 +18,10 @@ interface SearchService {
 }
 
 const MAX_RESULTS = 10;
+const MAX_EXTRACT_CHARACTERS = 500;
 const TIMEOUT_MS = 30_000;
 
-export const SEARCH_SERVICES: Record<WebSearchSetting['service'], SearchService> = {
+const SEARCH_SERVICES: Record<WebSearchSetting['service'], SearchService> = {
   searxng: {
     request: (url, q) => [`${url}/search?${new URLSearchParams({ q, format: 'json' })}`, {}],
     results: ({ results }) => results,
@@ -57,21 +60,28 @@ export async function searchWeb(
   if (!base || (keyVariable && !key))
     throw new Error(`Search is not set up: the user must set ${base ? keyVariable : 'webSearch.url'}.`);
   const [url, init] = request(base.replace(/\/+$/, ''), query, key);
-  const response = await connections.fetch(url, {
+  const response = await bounded(connections.fetch)(url, {
     ...init,
     redirect: 'error',
     signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
   });
   if (!response.ok) throw new Error(`The search service answered HTTP ${response.status}.`);
-  const answer: unknown = await response.json().catch(() => undefined);
+  const answer = parseJson(await response.text());
   const hits = isJsonObject(answer) && results(answer);
   if (!Array.isArray(hits)) throw new Error("The search service's answer holds no list of results.");
   return hits
     .filter(isJsonObject)
     .slice(0, MAX_RESULTS)
     .map((hit) => ({
-      title: String(hit.title),
+      title: extractOf(hit.title),
       url: String(hit.url),
-      extract: String(hit.content ?? hit.description ?? '').slice(0, 500),
+      extract: extractOf(hit.content ?? hit.description),
     }));
+}
+
+/** A cut can split a surrogate pair, and providers reject half of one. */
+function extractOf(text: unknown): string {
+  return String(text ?? '')
+    .slice(0, MAX_EXTRACT_CHARACTERS)
+    .toWellFormed();
 }

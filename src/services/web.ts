@@ -1,11 +1,15 @@
 import { lookup } from 'node:dns/promises';
 import { isIP, type LookupFunction } from 'node:net';
-import { Agent, type Dispatcher, request } from 'undici';
+import sniffEncoding from 'html-encoding-sniffer';
+import { Agent } from 'undici';
 import type { Services } from '../../machines/protocol.ts';
 import type { Connections } from '../gateway/connections.ts';
 import { refusalOf } from './addresses.ts';
+import { bounded } from './bounded-fetch.ts';
 
-const MAX_PAGE_BYTES = 5 * 2 ** 20;
+type Page = Services['fetch']['output'];
+
+const MAX_PAGE_MIB = 5;
 const TIMEOUT_MS = 30_000;
 const MAX_REDIRECTS = 5;
 const READABLE = /^$|^text\/|json|xml|javascript|yaml|toml/;
@@ -17,7 +21,7 @@ export interface FetchOptions {
 }
 
 /** Approval is by domain, so a redirect to another one is handed back to the model and not followed. */
-export async function fetchPage(address: string, options: FetchOptions): Promise<Services['fetch']['output']> {
+export async function fetchPage(address: string, options: FetchOptions): Promise<Page> {
   if (!URL.canParse(address)) throw new Error(`"${address}" is not a URL. Start it with https://.`);
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   const signal = AbortSignal.any([options.signal, timeout]);
@@ -55,11 +59,7 @@ async function checkedAddresses(url: URL, { connections, allowPrivateHosts }: Fe
   return refuse(found.map((entry) => entry.address));
 }
 
-async function fetchOnce(
-  url: URL,
-  addresses: string[],
-  { connections, signal }: FetchOptions,
-): Promise<URL | Services['fetch']['output']> {
+async function fetchOnce(url: URL, addresses: string[], { connections, signal }: FetchOptions): Promise<URL | Page> {
   // The connection goes to the addresses that were checked, whatever a second look-up would say.
   const pinned: LookupFunction = (_host, _options, done) =>
     done(
@@ -69,32 +69,24 @@ async function fetchOnce(
   const own = connections.hasProxy ? undefined : new Agent({ connect: { lookup: pinned, autoSelectFamily: true } });
   try {
     const headers = { 'user-agent': 'troupe', accept: 'text/markdown, text/html, text/*;q=0.9, */*;q=0.5' };
-    const response = await request(url, { dispatcher: own ?? (await connections.open()), signal, headers });
-    return await readResponse(url, response);
+    const init = { redirect: 'manual' as const, signal, headers, ...(own && { dispatcher: own }) };
+    return await readResponse(url, await bounded(connections.fetch, MAX_PAGE_MIB)(url, init as RequestInit));
   } finally {
     await own?.destroy();
   }
 }
 
-async function readResponse(
-  url: URL,
-  { statusCode, headers, body }: Dispatcher.ResponseData,
-): Promise<URL | Services['fetch']['output']> {
-  const type = String(headers['content-type'] ?? '').toLowerCase();
-  const isRedirect = statusCode >= 300 && statusCode < 400 && typeof headers.location === 'string';
-  if (statusCode >= 300 || !READABLE.test(type)) {
-    body.on('error', () => undefined).destroy();
-    if (isRedirect) return new URL(String(headers.location), url);
-    throw new Error(
-      statusCode >= 300 ? `The server answered HTTP ${statusCode}.` : `It is ${type}, which is not text.`,
-    );
+async function readResponse(url: URL, response: Response): Promise<URL | Page> {
+  const { status, headers } = response;
+  const [type, location] = [headers.get('content-type')?.toLowerCase() ?? '', headers.get('location')];
+  if (status >= 300 || !READABLE.test(type)) {
+    await response.body?.cancel();
+    if (status >= 300 && status < 400 && location) return new URL(location, url);
+    throw new Error(status >= 300 ? `The server answered HTTP ${status}.` : `It is ${type}, which is not text.`);
   }
-  const decoder = new TextDecoder(/charset="?([\w-]+)/.exec(type)?.[1]);
-  let [text, bytes] = ['', 0];
-  for await (const chunk of body) {
-    bytes += chunk.length;
-    if (bytes > MAX_PAGE_BYTES) throw new Error('The page is over the limit of 5 MiB.');
-    text += decoder.decode(chunk, { stream: true });
-  }
-  return { text, isHtml: type.includes('html') };
+  const [bytes, isHtml] = [new Uint8Array(await response.arrayBuffer()), type.includes('html')];
+  const label = /charset="?([\w-]+)/.exec(type)?.[1];
+  const encoding = sniffEncoding(bytes, { xml: !isHtml, transportLayerEncodingLabel: label, defaultEncoding: 'utf-8' });
+  // Unless it streams, Node 20 reads windows-1252 as Latin-1.
+  return { text: new TextDecoder(encoding).decode(bytes, { stream: true }), isHtml };
 }

@@ -1,4 +1,5 @@
 import { createServer } from 'node:http';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { refusalOf } from '../../src/services/addresses.ts';
 import { listen } from '../support/loopback.ts';
@@ -88,4 +89,30 @@ test('WebSearch is offered only with a service', async () => {
     webSearch: { service: 'searxng', url },
   });
   expect(results[0][0]).toMatch(/a & b.*https:\/\/a\.example.*About it/s);
+});
+
+test('a page reads the same however it is packed and encoded, and its limit counts unpacked bytes', async () => {
+  const TEXT = 'café €';
+  const legacy = (head) => Buffer.from(`${head}caf\xe9 \x80`, 'latin1');
+  const pages = [
+    [gzipSync(TEXT), { 'content-encoding': 'gzip' }],
+    [brotliCompressSync(TEXT), { 'content-encoding': 'br' }],
+    [legacy('<meta charset="windows-1252">')],
+    [legacy('<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=ISO-8859-1">')],
+    [legacy('<meta charset="utf-8">'), { 'content-type': 'text/html; charset=latin1' }],
+    [Buffer.from(`\ufeff${TEXT}`, 'utf16le'), { 'content-type': 'text/plain' }],
+    [TEXT, { 'content-type': 'text/html; charset=unheard-of' }],
+    // A gibibyte.
+    [Buffer.concat(Array(1024).fill(gzipSync(Buffer.alloc(2 ** 20)))), { 'content-encoding': 'gzip' }],
+  ];
+  const host = await listen(
+    createServer(({ url }, response) => {
+      const [body, headers] = pages[url.slice(1)];
+      response.writeHead(200, { 'content-type': 'text/html', ...headers }).end(body);
+    }),
+  );
+  const calls = pages.map((_, index) => fetchOf(`http://${host}/${index}`));
+  expect((await callTools([calls], { allowPrivateHosts: [host] })).results).toEqual([
+    [...Array(7).fill(TEXT), expect.stringContaining('5 MiB')],
+  ]);
 });
