@@ -1,13 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type Artifact,
-  type Part,
-  SendMessageRequest,
-  type StreamResponse,
-  TaskState,
-  type TaskStatus,
-} from '@a2a-js/sdk';
+import { SendMessageRequest, type StreamResponse } from '@a2a-js/sdk';
 import {
   type Client,
   ClientFactory,
@@ -19,6 +12,7 @@ import { messageOf } from '../../machines/text.ts';
 import type { Traits } from '../definitions/definition.ts';
 import type { Environment } from '../gateway/connections.ts';
 import { authHeaders } from './auth.ts';
+import { TaskProgress } from './task-progress.ts';
 
 export type Remote = NonNullable<Traits['remote']>;
 
@@ -34,13 +28,13 @@ export interface Exchange {
 
 const POLL_MS = 500;
 const CANCEL_MS = 1500;
-const AT_WORK = [TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING];
+const MAX_FAILED_POLLS = 5;
 
 /** Gives a remote agent a task, and resolves to its answer. An abort cancels the task there too. */
 export async function askRemote(remote: Remote, task: string, exchange: Exchange): Promise<string> {
   const { signal, onText } = exchange;
   const client = await connect(remote, exchange);
-  const progress = new Progress(onText);
+  const progress = new TaskProgress(onText);
   const request = SendMessageRequest.fromJSON({
     message: { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: task }] },
     // A server that does not stream would otherwise give no id to cancel by.
@@ -49,20 +43,38 @@ export async function askRemote(remote: Remote, task: string, exchange: Exchange
   signal.throwIfAborted();
   exchange.onSending();
   try {
-    for await (const { payload } of client.sendMessageStream(request, { signal })) {
-      progress.take(payload);
-      if (!progress.isAtWork) break;
-    }
-    while (progress.isAtWork && progress.taskId) {
-      await sleep(POLL_MS, undefined, { signal });
-      progress.take({ $case: 'task', value: await client.getTask({ tenant: '', id: progress.taskId }, { signal }) });
-    }
+    await follow(client.sendMessageStream(request, { signal }), progress);
+    await poll(client, progress, signal);
     return progress.answer();
   } finally {
     if (progress.isAtWork && progress.taskId) {
       const cancel = { tenant: '', id: progress.taskId, metadata: undefined };
       // The agent ends here whether or not the server takes it.
       await client.cancelTask(cancel, { signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => undefined);
+    }
+  }
+}
+
+/** A task goes on at the server when its stream is cut, so that is no failure once the task is known. */
+async function follow(stream: AsyncIterable<StreamResponse>, progress: TaskProgress): Promise<void> {
+  try {
+    for await (const { payload } of stream) {
+      progress.take(payload);
+      if (!progress.isAtWork) break;
+    }
+  } catch (error) {
+    if (!progress.taskId) throw error;
+  }
+}
+
+async function poll(client: Client, progress: TaskProgress, signal: AbortSignal): Promise<void> {
+  for (let failures = 0; progress.isAtWork && progress.taskId; ) {
+    await sleep(POLL_MS, undefined, { signal });
+    try {
+      progress.take({ $case: 'task', value: await client.getTask({ tenant: '', id: progress.taskId }, { signal }) });
+      failures = 0;
+    } catch (error) {
+      if (++failures === MAX_FAILED_POLLS) throw error;
     }
   }
 }
@@ -89,74 +101,4 @@ async function connect({ cardUrl, card, auth }: Remote, { env, fetch, signal }: 
   } catch (error) {
     throw new Error(`its agent card cannot be used: ${messageOf(error)}`);
   }
-}
-
-/** A task, as its events have told it so far. */
-class Progress {
-  taskId = '';
-  readonly #onText: (text: string) => void;
-  readonly #artifacts = new Map<string, string>();
-  readonly #remarks = new Map<string, string>();
-  #state = TaskState.TASK_STATE_SUBMITTED;
-  /** The message that came with its present state, once it is no longer at work. */
-  #lastWord = '';
-
-  constructor(onText: (text: string) => void) {
-    this.#onText = onText;
-  }
-
-  get isAtWork(): boolean {
-    return AT_WORK.includes(this.#state);
-  }
-
-  take(payload: StreamResponse['payload']): void {
-    this.#onText('');
-    if (payload?.$case === 'message')
-      this.#takeStatus({ state: TaskState.TASK_STATE_COMPLETED, message: payload.value, timestamp: undefined });
-    if (payload?.$case === 'statusUpdate') this.#takeStatus(payload.value.status);
-    if (payload?.$case === 'artifactUpdate') this.#takeArtifact(payload.value.artifact, payload.value.append);
-    if (payload?.$case !== 'task') return;
-    this.taskId = payload.value.id;
-    for (const artifact of payload.value.artifacts ?? []) this.#takeArtifact(artifact, false);
-    this.#takeStatus(payload.value.status);
-  }
-
-  answer(): string {
-    if (this.#state === TaskState.TASK_STATE_COMPLETED) {
-      // Beside artifacts, what it said while it worked was only progress.
-      const said = this.#artifacts.size > 0 ? this.#lastWord : [...this.#remarks.values()].join('');
-      return [...new Set([...this.#artifacts.values(), said])].filter(Boolean).join('\n\n');
-    }
-    const state = this.isAtWork
-      ? 'no answer'
-      : TaskState[this.#state].replace('TASK_STATE_', '').replace('_', ' ').toLowerCase();
-    throw new Error(`it ended as "${state}"${this.#lastWord && `: ${this.#lastWord}`}`);
-  }
-
-  #takeStatus(status: TaskStatus | undefined): void {
-    this.#state = status?.state ?? this.#state;
-    const text = textOf(status?.message?.parts ?? []);
-    if (!this.isAtWork) this.#lastWord = text;
-    // Polling brings the same message again and again.
-    const id = `${status?.message?.messageId} ${text}`;
-    if (this.#remarks.has(id)) return;
-    this.#remarks.set(id, text);
-    this.#onText(text);
-  }
-
-  #takeArtifact(artifact: Artifact | undefined, appends: boolean): void {
-    if (!artifact) return;
-    const before = this.#artifacts.get(artifact.artifactId) ?? '';
-    const text = textOf(artifact.parts);
-    this.#artifacts.set(artifact.artifactId, appends ? before + text : text);
-    this.#onText(appends || !text.startsWith(before) ? text : text.slice(before.length));
-  }
-}
-
-function textOf(parts: Part[]): string {
-  const pieces = parts.map(({ content }) => {
-    if (content?.$case === 'data') return JSON.stringify(content.value);
-    return content?.$case === 'raw' ? '[a file, which cannot be shown]' : (content?.value ?? '');
-  });
-  return pieces.join('');
 }

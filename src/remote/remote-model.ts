@@ -2,6 +2,7 @@ import { messageOf } from '../../machines/text.ts';
 import { estimateTokens, NO_TOKENS } from '../../machines/usage.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { CallObserver, CallOutcome, Model, ModelCall } from '../gateway/model.ts';
+import { bounded } from '../services/bounded-fetch.ts';
 import type { Remote } from './a2a.ts';
 
 /** Without a token limit, about as much as a model's reply may hold. */
@@ -51,7 +52,7 @@ async function exchange(
     const signal = AbortSignal.any([call.signal, cutOff.signal]);
     const answer = await askRemote(remote, task, {
       env: gateway.keylessEnv,
-      fetch: gateway.connections.fetch,
+      fetch: bounded(gateway.connections.fetch),
       signal,
       onSending: () => observer.onSideEffect?.(),
       onText,

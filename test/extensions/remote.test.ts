@@ -8,7 +8,13 @@ import { listen } from '../support/loopback.ts';
 import { delegate, endings, eventOf, folderWith, meeting, playCalls, script, stage } from '../support/scenario.ts';
 
 /** Streams its task back in two pieces. The task "hang" stops after the first, and "fail" fails. */
-async function remoteAgent({ version = '1.0', streaming = true, onCard = () => {} } = {}) {
+async function remoteAgent({
+  version = '1.0',
+  streaming = true,
+  onCard = () => {},
+  cuts = false,
+  failedPolls = 0,
+} = {}) {
   const app = express();
   const url = `http://${await listen(createServer(app))}`;
   const seen = { headers: [], methods: [], cancelled: 0 };
@@ -77,9 +83,11 @@ async function remoteAgent({ version = '1.0', streaming = true, onCard = () => {
   app.use(
     '/rpc',
     express.json(),
-    (request, _, next) => {
+    (request, response, next) => {
       seen.headers.push(request.headers);
       seen.methods.push(request.body.method);
+      if (request.body.method === 'GetTask' && failedPolls-- > 0) return response.sendStatus(503);
+      if (cuts && request.body.method === 'SendStreamingMessage') cutAfterFirstEvent(response);
       next();
     },
     jsonRpcHandler({
@@ -89,6 +97,15 @@ async function remoteAgent({ version = '1.0', streaming = true, onCard = () => {
     }),
   );
   return { url, card, seen };
+}
+
+function cutAfterFirstEvent(response) {
+  const write = response.write.bind(response);
+  response.write = (event) => {
+    response.write = () => true;
+    response.end = () => {};
+    return write(event, () => response.destroy());
+  };
 }
 
 const far = (fields) => ({ far: { description: 'Far away.', kind: 'remote', ...fields } });
@@ -173,3 +190,16 @@ test('an answer that comes as status messages is kept whole', async () => {
   const { url } = await remoteAgent();
   expect((await ask('chat', { agentCardUrl: url })).got('root')).toEqual(['The answer is 42']);
 });
+
+test.each([
+  ['hello', 1, 'You said: hello'],
+  ['chat', 0, 'The answer is 42'],
+  ['hello', 5, expect.stringContaining('503')],
+])(
+  'when the stream of the task %s is cut and %i polls fail, it is not sent again',
+  async (task, failedPolls, report) => {
+    const { url, seen } = await remoteAgent({ cuts: true, failedPolls });
+    expect((await ask(task, { agentCardUrl: url })).got('root')).toEqual([report]);
+    expect(seen.methods.filter((method) => method.startsWith('Send'))).toHaveLength(1);
+  },
+);
