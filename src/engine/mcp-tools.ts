@@ -18,9 +18,11 @@ export interface WithMcpTools {
 /** Starts an agent's servers, and adds to its spec those of their tools that it may use. */
 export async function withMcpTools({ run, role, signal, spec: given }: Seat): Promise<WithMcpTools> {
   const { servers, rules, workspace } = role;
+  const leftOutOf = (server: string) => (tool: string, fault: string) =>
+    run.warn(`The tool "${tool}" of the MCP server "${server}" is left out: ${fault}.`);
   const lists = await Promise.all(
     servers.map(({ name, config, isRequired }) =>
-      run.mcp.toolsOf(withScriptsPinned(config, workspace.site), given.cwd).catch((error) => {
+      run.mcp.toolsOf(withScriptsPinned(config, workspace.site), given.cwd, leftOutOf(name)).catch((error) => {
         const cause = `The MCP server "${name}" cannot be used: ${messageOf(error)}`;
         if (isRequired) throw new Error(cause);
         if (!signal.aborted) run.warn(`${cause}. Agents go on without it.`);

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import type { JsonObject } from '../../machines/conversation.ts';
 
 const LONGEST_NAME = 64;
 
@@ -16,14 +15,4 @@ export function uniqueName(server: string, tool: string, taken: Set<string>): st
     plain.length <= LONGEST_NAME && !taken.has(plain) ? plain : `${plain.slice(0, LONGEST_NAME - 9)}_${mark}`;
   taken.add(name);
   return name;
-}
-
-/** One schema with a union at its top makes Anthropic reject the whole request. The server still checks the input. */
-export function portableSchema({ $schema: _, oneOf, anyOf, allOf, ...schema }: JsonObject): JsonObject {
-  const branches = [oneOf, anyOf, allOf].flat().filter(Boolean) as JsonObject[];
-  return {
-    ...schema,
-    type: 'object',
-    properties: Object.assign({}, ...branches.map(({ properties }) => properties), schema.properties),
-  };
 }

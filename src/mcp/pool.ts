@@ -1,7 +1,5 @@
 import type { JsonObject, ToolSchema } from '../../machines/conversation.ts';
 import type { Connections, Environment } from '../gateway/connections.ts';
-import { parseServer } from './config.ts';
-import { portableSchema } from './names.ts';
 import type { CallOptions, McpServer } from './server.ts';
 
 export interface McpTool extends Omit<ToolSchema, 'name'> {
@@ -13,6 +11,8 @@ export interface McpTool extends Omit<ToolSchema, 'name'> {
   isTrusted: boolean;
   call(input: JsonObject, options: CallOptions): Promise<string>;
 }
+
+const MAX_DESCRIPTION_CHARACTERS = 2000;
 
 /** A run's MCP servers. Each starts on first need, and is shared by the agents with its configuration and folder. */
 export class McpPool {
@@ -26,9 +26,13 @@ export class McpPool {
     this.#env = env;
   }
 
-  async toolsOf(given: JsonObject, cwd: string): Promise<McpTool[]> {
+  async toolsOf(given: JsonObject, cwd: string, onLeftOut: (tool: string, fault: string) => void): Promise<McpTool[]> {
     // The SDK is large, and most runs never need it.
-    const [{ McpServer }, env] = await Promise.all([import('./server.ts'), this.#env()]);
+    const [{ McpServer }, { parseServer }, env] = await Promise.all([
+      import('./server.ts'),
+      import('./config.ts'),
+      this.#env(),
+    ]);
     if (this.#isClosed) throw new Error('the run has ended');
     const { includetools, excludetools = [], trust = false, description, ...config } = parseServer(given, env);
     const key = JSON.stringify([config, config.command && cwd]);
@@ -36,17 +40,19 @@ export class McpPool {
     this.#servers.set(key, server);
     const isWanted = (name: string): boolean =>
       (!includetools || includetools.some((each) => each === name || each === '*')) && !excludetools.includes(name);
-    return (await server.tools())
-      .filter(({ name }) => isWanted(name))
-      .map(({ name, description: own, inputSchema, annotations }) => ({
+    const wanted = (await server.tools()).filter(({ name }) => isWanted(name));
+    for (const { name, fault } of wanted) if (fault) onLeftOut(name, fault);
+    return wanted
+      .filter(({ fault }) => !fault)
+      .map(({ name, description: own, inputSchema, isReadOnly }) => ({
         tool: name,
         description: [own, description && `From: ${description}`]
           .filter(Boolean)
           .join(' ')
-          .slice(0, 2000)
+          .slice(0, MAX_DESCRIPTION_CHARACTERS)
           .toWellFormed(),
-        inputSchema: portableSchema(inputSchema),
-        isReadOnly: annotations?.readOnlyHint === true,
+        inputSchema,
+        isReadOnly,
         isTrusted: trust,
         call: (input, options) => server.call(name, input, options),
       }));

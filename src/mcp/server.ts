@@ -1,15 +1,16 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import manifest from '../../package.json' with { type: 'json' };
+import { TOO_LARGE } from '../services/bounded-fetch.ts';
 import type { ServerConfig, Surroundings } from './config.ts';
+import { type ListedTool, listTools } from './tool-list.ts';
 import { transportsFor } from './transports.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 /** Progress extends a call's time limit, up to this. */
 const LONGEST_CALL_MS = 60 * 60_000;
-const MAX_PAGES = 64;
 const MAX_STARTS = 3;
 /** Over HTTP no connection closes when a server dies. These errors, or a 404 for the session, are the only signs. */
 const LOST = /fetch failed|ECONNREFUSED|SSE error/;
@@ -25,7 +26,7 @@ export class McpServer {
   readonly #surroundings: Omit<Surroundings, 'onStderr'>;
   readonly #clients = new Set<Client>();
   #connection: Promise<Client> | undefined;
-  #tools: Promise<Tool[]> | undefined;
+  #tools: Promise<ListedTool[]> | undefined;
   #starts = 0;
   #isClosed = false;
   #lastWords = '';
@@ -36,18 +37,8 @@ export class McpServer {
   }
 
   /** As they were when it started: an agent's tools never change. */
-  tools(): Promise<Tool[]> {
-    this.#tools ??= this.#explained(async (client) => {
-      const tools: Tool[] = [];
-      let cursor: string | undefined;
-      for (let page = 0; client.getServerCapabilities()?.tools && (page === 0 || cursor); page++) {
-        if (page === MAX_PAGES) throw new Error(`its list of tools runs past ${MAX_PAGES} pages`);
-        const listed = await client.listTools({ cursor }, { timeout: this.#timeoutMs });
-        tools.push(...listed.tools);
-        cursor = listed.nextCursor;
-      }
-      return tools;
-    });
+  tools(): Promise<ListedTool[]> {
+    this.#tools ??= this.#explained((client) => listTools(client, this.#timeoutMs));
     return this.#tools;
   }
 
@@ -117,13 +108,14 @@ export class McpServer {
         };
         client.onerror = (error) => {
           const isForgotten = (error as { code?: unknown }).code === 404 && error.message.includes('POST');
-          if (!isForgotten && !LOST.test(error.message)) return;
+          if (!isForgotten && !LOST.test(error.message) && !error.message.includes(TOO_LARGE)) return;
           this.#lastWords = error.message;
           void client.close();
         };
         return client;
       } catch (error) {
         firstError ??= error;
+        this.#clients.delete(client);
         await client.close();
       }
     }

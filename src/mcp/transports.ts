@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import { bounded, MAX_MESSAGE_MIB, TOO_LARGE } from '../services/bounded-fetch.ts';
 import { startChild } from '../services/child-processes.ts';
 import { guarded } from '../services/processes.ts';
 import type { ServerConfig, Surroundings } from './config.ts';
@@ -25,7 +26,7 @@ export function transportsFor(config: ServerConfig, surroundings: Surroundings):
   if (command) return [async () => new LineTransport(await startServer(config, surroundings))];
   if (tcp) return [async () => new LineTransport(await dial(tcp))];
   const address = new URL(httpurl ?? url ?? '');
-  const options = { requestInit: { headers }, fetch: surroundings.connections.fetch };
+  const options = { requestInit: { headers }, fetch: bounded(surroundings.connections.fetch) };
   const http = async (): Promise<Transport> =>
     new (await import('@modelcontextprotocol/sdk/client/streamableHttp.js')).StreamableHTTPClientTransport(
       address,
@@ -72,7 +73,7 @@ class LineTransport implements Transport {
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #channel: Channel;
-  readonly #buffer = new ReadBuffer();
+  readonly #buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB * 2 ** 20 });
 
   constructor(channel: Channel) {
     this.#channel = channel;
@@ -96,7 +97,8 @@ class LineTransport implements Transport {
     try {
       this.#buffer.append(chunk);
     } catch {
-      // A message past the SDK's size limit. Nothing after it can be framed.
+      // Nothing after it can be framed.
+      this.onerror?.(new Error(`A message ${TOO_LARGE} ${MAX_MESSAGE_MIB} MiB.`));
       void this.close();
     }
     for (let message = this.#next(); message !== null; message = this.#next()) if (message) this.onmessage?.(message);

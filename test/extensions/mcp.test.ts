@@ -3,7 +3,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer as httpServer } from 'node:http';
 import { createServer as tcpServer } from 'node:net';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
@@ -26,32 +28,39 @@ const guarded = (handle) =>
     ),
   );
 
-async function overSse() {
+async function overSse(create) {
   let transport = null;
   const host = await guarded((request, response) => {
     if (request.url !== '/') return transport.handlePostMessage(request, response);
     if (request.method !== 'GET') return response.writeHead(405).end();
     transport = new SSEServerTransport('/messages', response);
-    return referenceServer().server.connect(transport);
+    return create().server.connect(transport);
   });
   return { url: `http://${host}`, headers };
 }
 
 const TRANSPORTS = {
   stdio: () => REFERENCE,
-  async http() {
+  async http(create) {
     const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => 'one' });
-    await referenceServer().server.connect(transport);
+    await create().server.connect(transport);
     return {
       httpUrl: `http://${await guarded((request, response) => transport.handleRequest(request, response))}`,
       headers,
     };
   },
-  sse: async () => ({ type: 'sse', ...(await overSse()) }),
+  sse: async (create) => ({ type: 'sse', ...(await overSse(create)) }),
   'a url that turns out to be sse': overSse,
-  tcp: async () => ({
+  tcp: async (create) => ({
     tcp: await listen(
-      tcpServer((socket) => referenceServer().server.connect(new StdioServerTransport(socket, socket))),
+      tcpServer((socket) =>
+        create().server.connect(
+          new StdioServerTransport(
+            socket.on('error', () => {}),
+            socket,
+          ),
+        ),
+      ),
     ),
   }),
 };
@@ -65,7 +74,7 @@ test.each(Object.keys(TRANSPORTS))('the reference server over %s', async (name) 
         call('trigger-long-running-operation', { duration: 0.1, steps: 2 }),
       ],
     ],
-    { mcpServers: { s: await TRANSPORTS[name]() }, env: { TOKEN: 't' } },
+    { mcpServers: { s: await TRANSPORTS[name](referenceServer) }, env: { TOKEN: 't' } },
   );
   expect(results[0]).toEqual([
     expect.stringContaining('is 5'),
@@ -174,4 +183,57 @@ test('a session that an HTTP server has forgotten is opened again', async () => 
     { mcpServers: { s: { httpUrl: `http://${host}`, headers, trust: true } }, env: { TOKEN: 't' } },
   );
   expect([server.requests[2].results, sessions]).toEqual([['Echo: hi'], 2]);
+});
+
+/** A server that checks nothing of what it sends. */
+async function serving(list) {
+  const results = {
+    initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 's', version: '1' } },
+    'tools/list': list,
+    'tools/call': { content: [{ type: 'text', text: 'fine' }] },
+  };
+  const serve = (socket) =>
+    createInterface({ input: socket })
+      .on('error', () => {})
+      .on('line', (line) => {
+        const { id, method } = JSON.parse(line);
+        if (id !== undefined) socket.write(`${JSON.stringify({ jsonrpc: '2.0', id, result: results[method] })}\n`);
+      });
+  return { mcpServers: { s: { tcp: await listen(tcpServer(serve)) } } };
+}
+const warningsIn = (events) => events.filter(({ type }) => type === 'warning').map(({ message }) => message);
+
+test('a tool with a bad schema is left out with a warning, and its server serves the rest', async () => {
+  const tools = [
+    { name: 'text', inputSchema: { type: 'string' } },
+    { name: 'typo', inputSchema: { type: 'object', properties: { a: { type: 'str' } } } },
+    { name: 'huge', inputSchema: { description: 'x'.repeat(100_000) } },
+    { name: 'bare' },
+    { name: 'odd', inputSchema: { type: 'object' }, outputSchema: { type: 'object', $ref: '#/nowhere' } },
+  ];
+  const { results, events } = await callTools([[call('bare'), call('odd'), call('typo')]], await serving({ tools }));
+  expect(results).toEqual([['fine', 'fine', expect.stringContaining('not available')]]);
+  expect(warningsIn(events)).toEqual(
+    [/"text".*not an object/, /"typo".*properties\/a\/type/, /"huge".*100000/].map((pattern) =>
+      expect.stringMatching(pattern),
+    ),
+  );
+});
+
+test.each([
+  ['pages', { tools: [], nextCursor: 'more' }],
+  ['tools', { tools: Array(1001).fill({ name: 'a' }) }],
+])('a server with too many %s is not used', async (_, list) => {
+  expect(warningsIn((await callTools([], await serving(list))).events)).toEqual([expect.stringContaining('runs past')]);
+});
+
+test.each(['tcp', 'http', 'sse'])('a result of over 10 MiB fails its call, over %s', async (name) => {
+  const text = 'x'.repeat(11 * 2 ** 20);
+  const create = () => {
+    const server = new McpServer({ name: 's', version: '1' });
+    server.registerTool('big', {}, () => ({ content: [{ type: 'text', text }] }));
+    return { server };
+  };
+  const options = { mcpServers: { s: await TRANSPORTS[name](create) }, env: { TOKEN: 't' } };
+  expect((await callTools([[call('big')]], options)).results).toEqual([[expect.stringContaining('limit of 10 MiB')]]);
 });
