@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import type { AgentSpec } from '../machines/protocol.ts';
 
 export interface Location {
   /** Absolute, with links resolved. */
@@ -20,6 +21,12 @@ export function withinProject(cwd: string, path: string): string | null {
   const folder = cwd.endsWith(sep) ? cwd : cwd + sep;
   if (path.startsWith(folder)) return path.slice(folder.length);
   return path === cwd ? '' : null;
+}
+
+/** Rules are written for the main tree, and hold for a worktree's copy of it. */
+export function inMainTree(worktree: AgentSpec['worktree'], path: string): string {
+  const inside = worktree ? withinProject(worktree.root, path) : null;
+  return worktree && inside !== null ? join(worktree.mainRoot, inside) : path;
 }
 
 /** Unlike realpath, it also resolves a path that does not exist yet, and a link to one. */

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { withinProject } from './paths.ts';
 import type { ToolContext } from './tool.ts';
 
@@ -11,7 +11,7 @@ export interface Findings {
 }
 
 const MAX_OUTPUT_CHARACTERS = 30_000;
-const COMMON_ARGS = ['--no-config', '--hidden', '--no-require-git', '--glob=!.git', '--null', '--path-separator=/'];
+const COMMON_ARGS = ['--hidden', '--no-require-git', '--glob=!.git', '--null', '--path-separator=/'];
 
 /** Runs ripgrep on the call's path. `lists` says that it prints paths alone. */
 export async function search(
@@ -21,10 +21,20 @@ export async function search(
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new Error(`${path} does not exist. Leave out \`path\` to search the whole project.`);
   const [folder, target] = stats.isDirectory() ? [path, '.'] : [dirname(path), basename(path)];
-  const result = await host.ask('ripgrep', { cwd: folder, args: [...COMMON_ARGS, ...args, '--', target] });
+  const narrowing = args.some((arg) => arg.startsWith('--type=')) ? [] : narrowedTo(glob);
+  const result = await host.ask('ripgrep', {
+    cwd: folder,
+    args: [...COMMON_ARGS, ...narrowing, ...args, '--', target],
+  });
   if (result.exitCode === 2 && !result.stdout) throw new Error(result.stderr.trim());
 
   const isWanted = await globMatcher(glob);
+  const judged = new Map<string, string | undefined>();
+  const shownAs = (file: string): string | undefined => {
+    const absolute = join(folder, file);
+    const shown = withinProject(cwd, absolute) ?? absolute;
+    return isWanted(file.replace(/^\.\//, ''), shown) && mayShow(absolute) ? shown : undefined;
+  };
   const hits = result.stdout
     .split(lists ? '\0' : '\n')
     // The last record is empty, or was cut short.
@@ -32,15 +42,22 @@ export async function search(
     .flatMap((record) => {
       const [file = '', text = ''] = record.split('\0');
       if (!lists && !text) return [];
-      const absolute = join(folder, file);
-      const shown = withinProject(cwd, absolute) ?? absolute;
-      return isWanted(relative(folder, absolute), shown) && mayShow(absolute) ? [{ path: shown, text }] : [];
+      if (!judged.has(file)) judged.set(file, shownAs(file));
+      const shown = judged.get(file);
+      return shown === undefined ? [] : { path: shown, text };
     });
   hits.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
   if (hits.length === 0 && mayShow(path) && /binary file matches/.test(result.stdout))
     throw new Error(`${path} matches, but is binary.`);
   if (result.stoppedFor) return { hits, caveat: `The search took too much ${result.stoppedFor} and was cut short.` };
   return { hits, caveat: result.exitCode === 2 ? 'Some files could not be read.' : '' };
+}
+
+/** Spares ripgrep the files whose names a plain glob rules out. Unlike a glob, a file type leaves .gitignore in force. */
+function narrowedTo(glob = ''): string[] {
+  const isPlain = /^(?:[\w.*/-]|\{[\w.-]+(?:,[\w.-]+)+\})+$/.test(glob) && !glob.includes('..');
+  const name = glob.slice(glob.lastIndexOf('/') + 1);
+  return isPlain && /\w/.test(name) && !name.includes('**') ? [`--type-add=wanted:${name}`, '--type=wanted'] : [];
 }
 
 // Not left to ripgrep, where a glob overrides .gitignore.

@@ -67,13 +67,25 @@ const GIT_OPTIONS = [
 /** Forms that read, of programs whose other forms write. */
 const READING_FORMS = /^(?:uniq(?: -[cdiu]+)*|git branch(?: -[arv]+| --list| --show-current)*)$/;
 
+const MAX_FOLDER_CHANGES = 8;
+
 /** Why a line might do more than read; undefined when it cannot. */
-export function harmIn({ commands, reads, writes, isIntricate, isUnclear }: ShellLine): string | undefined {
+export function harmIn(line: ShellLine): string | undefined {
+  const { commands, reads, writes, isIntricate, isUnclear } = line;
   if (isUnclear || isIntricate) return 'it is more than a plain list or pipeline of commands';
   if (writes.length > 0) return 'it redirects output to a file';
   const expanded = [...commands.flat(), ...reads].find(({ isLiteral }) => !isLiteral);
   if (expanded) return `the shell would expand ${expanded.text}`;
+  if (foldersIn(line).length > MAX_FOLDER_CHANGES) return `it changes folder over ${MAX_FOLDER_CHANGES} times`;
   return commands.map((words) => harmOf(words.map(({ text }) => text))).find(Boolean);
+}
+
+/** Where `cd` and `git -C` go, in order. */
+export function foldersIn({ commands }: ShellLine): string[] {
+  return commands.flatMap((words) => {
+    const [program, ...args] = words.map(({ text }) => text);
+    return (program === 'cd' ? args[0] : program === 'git' ? readGitCall(args).folder : undefined) ?? [];
+  });
 }
 
 /** Everything in a line that could be a path. The caller checks those that exist. */
@@ -86,19 +98,26 @@ export function pathsIn({ commands, reads }: ShellLine): string[] {
 }
 
 export function harmOf([program = '', ...args]: string[]): string | undefined {
-  if (!program.includes(' ') && READING_FORMS.test([program, ...args].join(' '))) return undefined;
+  const own = program === 'git' ? readGitCall(args).rest : args;
+  if (!program.includes(' ') && READING_FORMS.test([program, ...own].join(' '))) return undefined;
   if (program === 'sed')
     return args[0] === '-n' && /^[\d,$]+p$/.test(args[1] ?? '') && !args.slice(2).some((arg) => arg.startsWith('-'))
       ? undefined
       : "sed may only print lines, as in sed -n '5,9p'";
-  const [subcommand = '', ...gitArgs] = args.filter((arg, index) => index > 0 || arg !== '--no-pager');
+  if (program === 'cd') return args.length === 1 && !args[0]?.startsWith('-') ? undefined : 'cd must name one folder';
+  const [subcommand = ''] = own;
   if (program === 'git' && !GIT_READERS.includes(subcommand)) return `git ${subcommand} is not known to only read`;
   const banned = program === 'git' ? GIT_OPTIONS : READERS.get(program);
   if (!banned) return `${program} is not known to only read`;
-  const culprit = (program === 'git' ? gitArgs : args).find((arg) =>
-    banned.some((option) => isOption(arg, option, program)),
-  );
+  const culprit = own.find((arg) => banned.some((option) => isOption(arg, option, program)));
   return culprit && `${program} ${culprit} can do more than read`;
+}
+
+/** Takes off the options that may stand before the subcommand: `--no-pager`, and one `-C`. */
+function readGitCall(args: string[]): { folder?: string; rest: string[] } {
+  const unpaged = (words: string[]): string[] => words.slice(words[0] === '--no-pager' ? 1 : 0);
+  const [option, folder, ...rest] = unpaged(args);
+  return option === '-C' && folder !== '-' ? { folder, rest: unpaged(rest) } : { rest: unpaged(args) };
 }
 
 /** Long options can be shortened, and short ones run together. */

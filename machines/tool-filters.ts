@@ -31,6 +31,14 @@ export function scopesOf(filters: ToolFilter[], tool: string): Scope[] {
   });
 }
 
+/** What the rules with a path say about a tool. Whether the agent has that tool is left aside. */
+export function pathBansOf(filters: ToolFilter[], tool: string): Scope[] {
+  return scopesOf(
+    filters.map((filter) => filter.filter(({ specifier }) => specifier !== undefined)),
+    tool,
+  );
+}
+
 /** False when no call at all could pass. */
 export function isUsable(scopes: Scope[]): boolean {
   return scopes.every((scope) => verdictsIn(scope).some((verdict) => verdict !== 'deny'));

@@ -1,7 +1,7 @@
 import { pathJudge } from '../../actors/scopes.ts';
 import type { ToolSchema } from '../../machines/conversation.ts';
 import type { AgentSpec } from '../../machines/protocol.ts';
-import { isUsable, type Scope, scopesOf, type ToolFilter } from '../../machines/tool-filters.ts';
+import { isUsable, pathBansOf, type Scope, scopesOf, type ToolFilter } from '../../machines/tool-filters.ts';
 import { MAIN_AGENT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { filtersOf } from '../definitions/listing.ts';
@@ -41,16 +41,12 @@ export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbo
     );
   const own = filtersOf({ ...definition, tools: withImplied(definition.tools, terms) });
   const [limits, approvals] = [[...own, ...terms.rules.limits].map(fromHome), fromHome(terms.rules.approvals)];
-  const readBans = scopesOf(
-    limits.map((filter) => filter.filter(({ specifier }) => specifier !== undefined)),
-    'Read',
-  );
   const equipment: Equipment = {
     tools: [],
     customTools: [],
     scopes: {},
     grants: {},
-    readBans,
+    readBans: pathBansOf(limits, 'Read'),
     schemas: [],
     agentTypes: undefined,
     limits,

@@ -1,14 +1,12 @@
-import { join } from 'node:path';
 import { runCustomTool } from '../../actors/custom-tool.ts';
 import { withinProject } from '../../actors/paths.ts';
-import { pathJudge } from '../../actors/scopes.ts';
 import { MAX_RESULT_CHARACTERS } from '../../machines/excerpt.ts';
 import type { Approval, ProcessResult, Service, Services } from '../../machines/protocol.ts';
+import { pathBansOf } from '../../machines/tool-filters.ts';
 import { readJudgement } from '../hooks/outcome.ts';
 import type { Dossier } from '../journal/dossier.ts';
 import { writeIfUnchanged } from '../services/files.ts';
-import { bashCommand, guarded, ripgrepPath, runProcess } from '../services/processes.ts';
-import { searchWeb } from '../services/web-search.ts';
+import { guarded, runProcess } from '../services/processes.ts';
 import { manageChild, messageAgent } from './messaging.ts';
 import { pickSkill } from './offers.ts';
 import type { Seat } from './seat.ts';
@@ -20,7 +18,6 @@ export type ServiceHandlers = {
 };
 
 const MAX_SHELL_CHARACTERS = 30_000;
-const SEARCH_TIMEOUT_MS = 60_000;
 const JUDGE_TIMEOUT_MS = 60_000;
 /** Given an empty pipe for its input, rg would search that and not the folder. */
 const SHELL_STREAMS = '</dev/null 2>&1';
@@ -52,13 +49,10 @@ export function createServices(seat: Seat): ServiceHandlers {
       );
       return { ...result, stdout };
     },
-    ripgrep: async (search) =>
-      runProcess([await ripgrepPath(), ...search.args], {
-        cwd: search.cwd,
-        env: gateway.keylessEnv,
-        signal,
-        timeoutMs: SEARCH_TIMEOUT_MS,
-      }),
+    async ripgrep({ args, cwd }): Promise<ProcessResult> {
+      const { runRipgrep } = await import('../services/ripgrep.ts');
+      return runRipgrep(args, { cwd, env: gateway.keylessEnv, signal });
+    },
     async write({ path, content, version }): Promise<boolean> {
       const isWritten = writeIfUnchanged(path, content, version);
       if (isWritten) log.record({ type: 'changed', path: withinProject(cwd, path) ?? path });
@@ -74,6 +68,7 @@ export function createServices(seat: Seat): ServiceHandlers {
     },
     async search({ query }): Promise<Services['search']['output']> {
       if (!settings.webSearch) throw new Error('No search service is set.');
+      const { searchWeb } = await import('../services/web-search.ts');
       return searchWeb(query, settings.webSearch, { env: site.env, connections: gateway.connections, signal });
     },
     async tool({ name, input }): Promise<string> {
@@ -127,25 +122,12 @@ async function runShell(
   timeoutMs: number,
   onOutput: (text: string) => void,
 ): Promise<ProcessResult> {
-  const { cwd, permissions, readBans, scopeRoot, ownFolders } = seat.spec;
-  const { signal, role } = seat;
-  if (permissions.mode !== 'plan') {
-    return runProcess(guarded(bashCommand(command), SHELL_STREAMS), {
-      cwd,
-      env: await seat.env(),
-      signal,
-      timeoutMs,
-      onOutput,
-    });
-  }
-  const { site } = role.workspace;
-  const judge = readBans.length > 0 ? await pathJudge(readBans, scopeRoot) : undefined;
-  const { argv, env } = await seat.stage.sandbox.confine(command, {
-    cwd,
-    root: seat.root,
-    folders: ownFolders.read,
-    home: site.home,
-    isBanned: judge && ((path) => judge(join(site.root, withinProject(seat.root, path) ?? '')) !== 'allow'),
-  });
-  return runProcess(guarded(argv, SHELL_STREAMS), { cwd, env, signal, timeoutMs, onOutput });
+  const { spec, signal, role, root } = seat;
+  const { sandbox } = seat.stage;
+  const place = { ...spec, root, home: role.workspace.site.home };
+  const { argv, env } =
+    spec.permissions.mode === 'plan'
+      ? await sandbox.confine(command, place)
+      : { argv: await sandbox.fence(command, place, pathBansOf(role.rules.limits, 'Edit')), env: await seat.env() };
+  return runProcess(guarded(argv, SHELL_STREAMS), { cwd: spec.cwd, env, signal, timeoutMs, onOutput });
 }

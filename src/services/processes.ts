@@ -44,7 +44,3 @@ export function guarded(argv: string[], redirection = ''): string[] {
 export function bashCommand(command: string): string[] {
   return ['bash', '--norc', '-c', command];
 }
-
-export async function ripgrepPath(): Promise<string> {
-  return (await import('@vscode/ripgrep')).rgPath;
-}

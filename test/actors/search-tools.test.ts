@@ -1,3 +1,5 @@
+import fc from 'fast-check';
+import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
 import { callTools, folderWith } from '../support/scenario.ts';
 
@@ -94,4 +96,26 @@ test('"No matches." is never said of something that matches', async () => {
     expect.stringContaining('matches, but is binary'),
     expect.stringContaining('Use a lower offset'),
   ]);
+});
+
+test('Glob finds just what its pattern matches, though ripgrep is told to skip some names', async () => {
+  const paths = ['.a', '.a.b/a', 'a/.b', 'a/a.b', 'a/b/ab', 'ab', 'b.a', 'b/a'];
+  const step = fc.string({
+    unit: fc.constantFrom('a', 'b', '*', '*', '.a', '.b', '{a,b}'),
+    minLength: 1,
+    maxLength: 2,
+  });
+  const patterns = fc
+    .sample(fc.array(step, { minLength: 1, maxLength: 2 }), { seed: 1, numRuns: 60 })
+    .map((steps) => steps.join('/'));
+  const matching = (pattern) =>
+    paths.filter((path) => picomatch.isMatch(path, pattern.includes('/') ? pattern : `**/${pattern}`, { dot: true }));
+  const cwd = folderWith(Object.fromEntries(paths.map((path) => [path, ''])));
+  expect(
+    await search(
+      'Glob',
+      patterns.map((pattern) => ({ pattern })),
+      cwd,
+    ),
+  ).toEqual(patterns.map((pattern) => matching(pattern).join('\n') || 'No matches.'));
 });

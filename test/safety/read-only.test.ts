@@ -89,6 +89,56 @@ describe.each([true, false])('with sandbox: %s', (sandbox) => {
     ]);
   });
 
+  test('cd and git -C work inside the project, and reach nothing that is hidden', async () => {
+    const cwd = repositoryWith({ 'src/a': 'plain', 'src/deep/b [1]': 'old', 'src/deep/c': 'plain', 'lib/d': 'old' });
+    const outside = folderWith({ diary: 'hush' });
+    for (const path of ['src/deep/b [1]', 'lib/d']) writeFileSync(join(cwd, path), 'hush');
+    symlinkSync(join(outside, 'diary'), join(cwd, 'src/link'));
+    symlinkSync('src/deep', join(cwd, 'shortcut'));
+    const allowed = [
+      'cd src && cat a',
+      'cd src; cd deep; rg .',
+      'git -C src grep -h . a',
+      'git --no-pager -C src diff',
+    ];
+    const tries = [
+      'cd src && cat link',
+      'cd src/deep && cat "b [1]"',
+      'cd shortcut && cat ../link',
+      'rg . shortcut',
+      'cd lib && rg .',
+      'git -C lib diff',
+      `cd ${outside} && cat diary`,
+    ];
+    const disallowedTools = ['Read(src/deep/b*)', 'Read(lib/**)'];
+    const options = { cwd, sandbox, permissionMode: 'plan', disallowedTools, env: { HOME: folderWith() } };
+    const [results] = (await callTools([[...allowed, ...tries].map(bash)], options)).results;
+    expect(results.slice(0, 4)).toEqual(['plain', 'c:plain', 'plain', '(no output)']);
+    expect(results.filter((result) => result.includes('hush'))).toEqual([]);
+  });
+
+  test('in a sub-folder it sees that folder alone, as Read does, and git still works', async () => {
+    const root = repositoryWith({ '.gitignore': '*.log', top: '', 'apps/other/b': '', 'apps/own/a': '' });
+    for (const path of ['top', 'apps/other/b', 'apps/own/x.log']) writeFileSync(join(root, path), 'hush');
+    writeFileSync(join(root, 'apps/own/a'), 'plain');
+    const tries = ['git diff', 'cat ../../top', 'cd ../other && cat b', "rg 'hu.h' ..", "git grep 'hu.h' ':(top)'"];
+    const results = await run(['git status -s', 'git log --format=%s', 'rg .', ...tries], join(root, 'apps/own'));
+    expect(results.slice(0, 4)).toEqual([' M a', 'First', 'a:plain', expect.stringContaining('+plain')]);
+    expect(results.filter((result) => result.includes('hush'))).toEqual([]);
+  });
+
+  test('a banned folder counts as one file, and too many files are refused', async () => {
+    const cwd = folderWith(
+      Object.fromEntries(Array.from({ length: 501 }, (_, index) => [`data/${index}.csv`, 'hush'])),
+    );
+    const under = async (rule) =>
+      (await callTools([[bash('rg hush')]], { cwd, sandbox, permissionMode: 'plan', disallowedTools: [rule] })).results;
+    expect([await under('Read(data)'), await under('Read(*.csv)')]).toEqual([
+      [[expect.stringContaining('Exit code')]],
+      [[expect.stringContaining('over 500 files')]],
+    ]);
+  });
+
   test("it runs no program that the repository's own configuration names", async () => {
     const cwd = repositoryWith({ a: 'one\n', '.gitattributes': 'a diff=own filter=own' });
     for (const key of ['core.fsmonitor', 'diff.external', 'diff.own.textconv', 'filter.own.clean'])
