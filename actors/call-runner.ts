@@ -96,7 +96,7 @@ export class CallRunner {
     const prepared = before?.input ? this.#registry.prepare(call) : asPrepared;
     if (prepared.fault) throw prepared.fault;
 
-    const assessment = await this.#gate.assess(call, prepared, host, before?.decision);
+    const assessment = await this.#gate.assess(call, prepared, host, before);
     if (assessment.decision.verdict !== 'allow') await this.#obtainPermission(host, call, assessment);
     const { path, mayShow } = assessment;
     const context = {

@@ -1,13 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { ToolCall } from '../machines/conversation.ts';
-import { harmIn, pathsIn } from '../machines/harmless-commands.ts';
+import { foldersIn, harmIn, pathsIn } from '../machines/harmless-commands.ts';
 import { type Access, type Decision, decide, type Place } from '../machines/permissions.ts';
-import type { AgentSpec } from '../machines/protocol.ts';
+import type { AgentSpec, Services } from '../machines/protocol.ts';
 import { isControlPath, isSecret } from '../machines/sensitive-paths.ts';
+import type { ShellLine } from '../machines/shell-line.ts';
 import { type Scope, strictest, type Verdict } from '../machines/tool-filters.ts';
 import type { CallHost } from './host-link.ts';
-import { locate, withinProject } from './paths.ts';
+import { inMainTree, locate, withinProject } from './paths.ts';
 import { domainOf, NAME_TOOLS, pathJudge, shellLineOf, verdictOnCall } from './scopes.ts';
 import type { PreparedCall } from './tool.ts';
 
@@ -29,12 +30,12 @@ export class Gate {
     this.#spec = spec;
   }
 
-  /** `hookSays` is a PreToolUse hook's decision, which never overrides a deny or an ask rule. */
+  /** What PreToolUse hooks say never overrides a deny or an ask rule. */
   async assess(
     call: ToolCall,
     prepared: PreparedCall,
     host: CallHost,
-    hookSays?: 'allow' | 'ask',
+    { decision: hookSays, question }: Services['beforeTool']['output'] = {},
   ): Promise<Assessment> {
     const { cwd, scopes, grants, scopeRoot, permissions } = this.#spec;
     const { name: tool, input } = call;
@@ -42,10 +43,10 @@ export class Gate {
     const named = resolve(cwd, prepared.path ?? '.');
     const access =
       prepared.access === 'execute' ? await this.#execution(call, host) : this.#accessOf(prepared, path, named);
-    const subject = { tool, input, path: this.inMainTree(path) };
+    const subject = { tool, input, path: this.#inMainTree(path) };
     const [limits, grant] = prepared.isAlwaysAllowed ? [] : [scopes[tool], grants[tool]];
     // A restriction holds for a link's own name, and for where it leads.
-    const names = new Set([subject.path, this.inMainTree(named)]);
+    const names = new Set([subject.path, this.#inMainTree(named)]);
     const onCall = limits
       ? strictest(
           await Promise.all([...names].map((each) => verdictOnCall(limits, { ...subject, path: each }, scopeRoot))),
@@ -55,12 +56,14 @@ export class Gate {
     const isJudgedLater = onCall === 'deny' && ['Glob', 'Grep', ...NAME_TOOLS].includes(tool);
     const limit = strictest([isJudgedLater ? 'allow' : onCall, hookSays === 'ask' ? 'ask' : 'allow']);
     const isGranted = grant && (await verdictOnCall([narrowed(grant, access)], subject, scopeRoot)) === 'allow';
-    const decision = decide(permissions, { access, limit, isApproved: Boolean(isGranted) || hookSays === 'allow' });
+    const isApproved = Boolean(isGranted) || hookSays === 'allow';
+    const hookAsks = hookSays === 'ask' ? (question ?? '') : undefined;
+    const decision = decide(permissions, { access, limit, isApproved, hookAsks });
 
     const judge = limits && (tool === 'Glob' || tool === 'Grep') ? await pathJudge(limits, scopeRoot) : undefined;
     const mayShow = (found: string): boolean => {
       if (tool === 'Grep' && found !== path && isSecret(found)) return false;
-      const verdict: Verdict = judge?.(this.inMainTree(found)) ?? 'allow';
+      const verdict: Verdict = judge?.(this.#inMainTree(found)) ?? 'allow';
       // A search that was approved for a folder is not asked about again for each file in it.
       return verdict === 'allow' || (verdict === 'ask' && onCall === 'ask');
     };
@@ -72,11 +75,8 @@ export class Gate {
     };
   }
 
-  /** Rules are written for the main tree, and hold for a worktree's copy of it. */
-  inMainTree(path: string): string {
-    const { worktree } = this.#spec;
-    const inside = worktree ? withinProject(worktree.root, path) : null;
-    return worktree && inside !== null ? join(worktree.mainRoot, inside) : path;
+  #inMainTree(path: string): string {
+    return inMainTree(this.#spec.worktree, path);
   }
 
   #accessOf({ access: kind, isReadOnly }: PreparedCall, path: string, named: string): Access {
@@ -99,7 +99,7 @@ export class Gate {
     if (inProject === null) return 'outside';
     if (kind === 'read') return 'project';
     const isControl =
-      isControlPath(inProject) || controlPaths.some((each) => withinProject(each, this.inMainTree(path)) !== null);
+      isControlPath(inProject) || controlPaths.some((each) => withinProject(each, this.#inMainTree(path)) !== null);
     return isControl ? 'control' : 'project';
   }
 
@@ -108,21 +108,28 @@ export class Gate {
       return { kind: 'execute', harm: 'this tool can change things' };
     if (await host.ask('isSandboxed', null)) return { kind: 'execute', harm: undefined };
     const line = await shellLineOf(input);
-    return { kind: 'execute', harm: harmIn(line) ?? (await this.#forbiddenAmong(pathsIn(line))) };
+    return { kind: 'execute', harm: harmIn(line) ?? (await this.#forbiddenIn(line)) };
   }
 
-  /** A shell must not read what the Read tool would ask about. */
-  async #forbiddenAmong(words: string[]): Promise<string | undefined> {
+  /** A shell must not read what the Read tool would ask about, from any folder that the line might be in. */
+  async #forbiddenIn(line: ShellLine): Promise<string | undefined> {
     const { cwd, readBans, scopeRoot } = this.#spec;
     const judge = await pathJudge(readBans, scopeRoot);
-    const culprit = words.find((word) => {
-      // Not resolve(): that would fold a ".." before the link ahead of it is followed.
-      const written = word.startsWith('/') ? word : `${cwd}/${word}`;
-      if (isSecret(word) || /^\/dev\/(?:tcp|udp)\//.test(word)) return true;
-      if (word === '/dev/null' || !existsSync(written)) return false;
-      const path = realpathSync.native(written);
-      return !['project', 'own'].includes(this.#placeOf('read', path)) || judge(this.inMainTree(path)) !== 'allow';
-    });
+    const folders = new Set([cwd]);
+    // Not resolve(): that would fold a ".." before the link ahead of it is followed.
+    const targetsOf = (word: string): string[] =>
+      (word.startsWith('/') ? [word] : [...folders].map((folder) => `${folder}/${word}`))
+        .filter((written) => existsSync(written))
+        .map((written) => realpathSync.native(written));
+    for (const word of foldersIn(line)) for (const folder of targetsOf(word)) folders.add(folder);
+    const isForbidden = (path: string): boolean =>
+      !['project', 'own'].includes(this.#placeOf('read', path)) || judge(this.#inMainTree(path)) !== 'allow';
+    const culprit = pathsIn(line).find(
+      (word) =>
+        isSecret(word) ||
+        /^\/dev\/(?:tcp|udp)\//.test(word) ||
+        (word !== '/dev/null' && targetsOf(word).some(isForbidden)),
+    );
     return culprit && `${culprit} is outside the project, secret or forbidden`;
   }
 }

@@ -28,6 +28,8 @@ export interface Question {
   limit: Verdict;
   /** An allow rule or a hook approves it. */
   isApproved: boolean;
+  /** Set when it is a hook that says to ask: its reason, which may be empty. */
+  hookAsks?: string;
 }
 
 export type Decision =
@@ -39,11 +41,12 @@ export type Decision =
 const ALLOW: Decision = { verdict: 'allow' };
 
 /** Every tool call is decided here. The order is deny, ask, allow. */
-export function decide({ mode, neverAsks }: Permissions, { access, limit, isApproved }: Question): Decision {
+export function decide({ mode, neverAsks }: Permissions, { access, limit, isApproved, hookAsks }: Question): Decision {
   const refusal = limit === 'deny' ? "a deny rule or this agent's tool list forbids it" : refusalOf(mode, access);
   if (refusal) return { verdict: 'deny', reason: refusal };
   if (limit === 'allow' && (isApproved || mode === 'bypassPermissions')) return ALLOW;
-  const decision = limit === 'ask' ? ask('a rule or a hook says to ask', null, false) : decideByMode(mode, access);
+  const cause = `a ${hookAsks === undefined ? 'rule' : 'hook'} says to ask${hookAsks ? ` (${hookAsks})` : ''}`;
+  const decision = limit === 'ask' ? ask(cause, null, false) : decideByMode(mode, access);
   if (decision.verdict !== 'ask' || (mode !== 'dontAsk' && !neverAsks)) return decision;
   return { verdict: 'deny', reason: `${decision.reason}, and the mode dontAsk never asks for approval` };
 }

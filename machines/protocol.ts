@@ -137,7 +137,10 @@ export interface Services {
   skill: { input: { name: string; args: string }; output: string };
   approve: { input: Approval; output: 'allowed' | 'denied' | 'nobody-to-ask' };
   /** Rejects when a hook blocks the call. */
-  beforeTool: { input: ToolCall; output: { decision?: 'allow' | 'ask'; input?: JsonObject; context?: string } };
+  beforeTool: {
+    input: ToolCall;
+    output: { decision?: 'allow' | 'ask'; question?: string; input?: JsonObject; context?: string };
+  };
   afterTool: { input: { call: ToolCall; text: string; isError: boolean }; output: string };
   isSandboxed: { input: null; output: boolean };
   fetch: { input: { url: string }; output: { text: string; isHtml: boolean } };

@@ -65,9 +65,10 @@ export class LiveView {
       return `  ${oneLine(field)}: ${harmless(this.#redact(text)).replaceAll('\n', '\n    ')}`;
     });
     this.print(
-      [`Agent ${agentId} (${oneLine(ancestry.join(' › '))}) wants to use ${tool}, and ${reason}:`, ...details].join(
-        '\n',
-      ),
+      [
+        `Agent ${agentId} (${oneLine(ancestry.join(' › '))}) wants to use ${tool}, and ${oneLine(reason)}:`,
+        ...details,
+      ].join('\n'),
     );
     this.#heldLines = [];
     await discardTypedAhead();

@@ -2,7 +2,7 @@ import { isJsonObject } from '../../machines/conversation.ts';
 import { stricterMode } from '../../machines/permissions.ts';
 import { messageOf, nearest } from '../../machines/text.ts';
 import type { ToolFilter } from '../../machines/tool-filters.ts';
-import { parseHooks } from '../hooks/config.ts';
+import { parseHooks, unknownEventsIn } from '../hooks/config.ts';
 import { withoutUndefined } from '../without-undefined.ts';
 import { type Diagnostic, type Entry, fold, type Origins, type Traits } from './definition.ts';
 import type { Dialect, FieldReader } from './dialects/dialect.ts';
@@ -79,6 +79,7 @@ const OTHERS: Record<string, FieldReader> = {
     if (!isJsonObject(value) && String(value)) warn('This must map events to lists of matchers, and has no effect.');
     try {
       parseHooks(value);
+      for (const message of unknownEventsIn(value)) warn(message);
     } catch (error) {
       warn(`${messageOf(error)} The agent will not start.`);
     }

@@ -2,6 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { clip, didYouMean, messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
+import { unknownEventsIn } from '../hooks/config.ts';
 import { type Settings, settingsIn, type WorkspaceOptions } from '../options.ts';
 import { BUILT_IN_ALIASES } from './built-in.ts';
 import { controlPathsOf } from './control-paths.ts';
@@ -40,6 +41,9 @@ export class Workspace {
     const site = new Site(realpathSync.native(cwd), env, discover);
     const trust = new Trust(site, options.trust ?? false);
     const settingsFiles = readSettingsFiles(site);
+    for (const { path, settings } of [...settingsFiles, { path: 'hooks', settings: settingsIn(options) }])
+      for (const message of unknownEventsIn(settings.hooks))
+        site.diagnostics.push({ path, line: 0, severity: 'warning', message });
     const fromEnv = discover && env.TROUPE_MODEL ? { model: env.TROUPE_MODEL } : {};
     this.site = site;
     this.trust = trust;

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { verdictOnCall } from '../../actors/scopes.ts';
 import type { JsonObject, ToolCall } from '../../machines/conversation.ts';
 import type { Services } from '../../machines/protocol.ts';
+import { clip } from '../../machines/text.ts';
 import { scopesOf } from '../../machines/tool-filters.ts';
 import { expand } from '../definitions/rules.ts';
 import type { Hook, HookEvent } from './config.ts';
@@ -19,6 +20,7 @@ export interface HookedAgent extends HookHost {
 }
 
 const MAX_OBJECTIONS = 8;
+const MAX_QUESTION_CHARACTERS = 500;
 
 /** Fires one agent's hooks, with the input and the meaning that they have in Claude Code. */
 export class AgentHooks {
@@ -49,6 +51,7 @@ export class AgentHooks {
       );
     return {
       decision: (['ask', 'allow'] as const).find((wanted) => outcomes.some(({ decision }) => decision === wanted)),
+      question: clip(joined(outcomes, 'question'), MAX_QUESTION_CHARACTERS).replace(/\s+/g, ' '),
       input: outcomes.findLast(({ updatedInput }) => updatedInput)?.updatedInput,
       context: joined(outcomes, 'context'),
     };
@@ -124,6 +127,6 @@ export class AgentHooks {
   }
 }
 
-function joined(outcomes: HookOutcome[], field: 'block' | 'broken' | 'context' | 'halt'): string {
+function joined(outcomes: HookOutcome[], field: 'block' | 'broken' | 'context' | 'halt' | 'question'): string {
   return outcomes.flatMap((outcome) => outcome[field] ?? []).join('\n');
 }

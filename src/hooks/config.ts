@@ -4,7 +4,7 @@ import { isJsonObject } from '../../machines/conversation.ts';
 import { didYouMean } from '../../machines/text.ts';
 import { faultOf } from '../definitions/rules.ts';
 
-export const HOOK_EVENTS = [
+const HOOK_EVENTS = [
   'PreToolUse',
   'PostToolUse',
   'PostToolUseFailure',
@@ -35,7 +35,7 @@ const groupsSchema = z.array(z.object({ matcher: z.nullish(z.string()), hooks: z
 
 export type Hook = z.infer<typeof hookSchema> & { event: HookEvent; matches(name: string): boolean };
 
-/** Throws at the first fault. Events that other products have and Troupe has not are passed over. */
+/** Throws at the first fault. Events that other products have and Troupe has not are left to `unknownEventsIn`. */
 export function parseHooks(given: unknown): Hook[] {
   return Object.entries(isJsonObject(given) ? given : {}).flatMap(([name, value]) => {
     const event = HOOK_EVENTS.find((known) => known === name);
@@ -56,6 +56,13 @@ export function parseHooks(given: unknown): Hook[] {
       }),
     );
   });
+}
+
+/** A warning for each event that will never fire, since its hook may be meant as a guard. */
+export function unknownEventsIn(given: unknown): string[] {
+  return Object.keys(isJsonObject(given) ? given : {})
+    .filter((name) => !HOOK_EVENTS.some((known) => known === name))
+    .map((name) => `Troupe has no event "${name}", so its hooks never run. The events are ${HOOK_EVENTS.join(', ')}.`);
 }
 
 /** Plain words are a list of exact names. Anything else is a regular expression. */

@@ -9,6 +9,8 @@ export interface HookOutcome {
   /** It gave no usable answer, for this reason. */
   broken?: string;
   decision?: 'allow' | 'ask';
+  /** Why it says to ask. */
+  question?: string;
   updatedInput?: JsonObject;
   updatedOutput?: string;
   /** For the model. */
@@ -36,7 +38,7 @@ export function readExit(exitCode: number | null, stdout: string, stderr: string
 
 export function readOutput(output: string): HookOutcome {
   // Plain text says nothing, but a verdict still counts after some.
-  const json = parseJson(output.slice(Math.max(0, output.search(/^\s*\{/m))));
+  const json = parseJson(output.slice(Math.max(0, output.search(/^[ \t\uFEFF]*\{/m))).trimStart());
   if (!isJsonObject(json) && !output.trimStart().startsWith('{')) return {};
   if (!isJsonObject(json)) return { broken: `its output is not valid JSON: ${clip(output.trim(), 200)}` };
   const own = isJsonObject(json.hookSpecificOutput) ? json.hookSpecificOutput : {};
@@ -45,9 +47,11 @@ export function readOutput(output: string): HookOutcome {
     return { broken: `its decision, "${decision}", is unknown` };
   const { updatedInput, updatedToolOutput } = own;
   if (updatedInput && !isJsonObject(updatedInput)) return { broken: 'its updatedInput is not an object' };
+  const [reason, asks] = [textOf(own.permissionDecisionReason ?? json.reason), /ask|defer/.test(decision)];
   const outcome: HookOutcome = {
-    block: /deny|block/.test(decision) ? (textOf(own.permissionDecisionReason ?? json.reason) ?? NO_REASON) : undefined,
-    decision: /allow|approve/.test(decision) ? 'allow' : /ask|defer/.test(decision) ? 'ask' : undefined,
+    block: /deny|block/.test(decision) ? (reason ?? NO_REASON) : undefined,
+    decision: /allow|approve/.test(decision) ? 'allow' : asks ? 'ask' : undefined,
+    question: asks ? reason : undefined,
     updatedInput: isJsonObject(updatedInput) ? updatedInput : undefined,
     updatedOutput:
       updatedToolOutput === undefined || updatedToolOutput === null ? undefined : outputTextOf(updatedToolOutput),
@@ -60,7 +64,7 @@ export function readOutput(output: string): HookOutcome {
 
 /** A model's `{"ok": false, "reason": "…"}`. */
 export function readJudgement(answer: string): HookOutcome {
-  const json = parseJson(/\{[\s\S]*\}/.exec(answer)?.[0] ?? '');
+  const json = parseJson(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
   if (!isJsonObject(json) || typeof json.ok !== 'boolean')
     return { broken: `the model gave no verdict: ${clip(answer, 200)}` };
   return json.ok ? {} : { block: textOf(json.reason) ?? NO_REASON };

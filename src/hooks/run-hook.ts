@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import type { Connections, Environment } from '../gateway/connections.ts';
+import { bounded } from '../services/bounded-fetch.ts';
 import { bashCommand, guarded, runProcess } from '../services/processes.ts';
 import type { Hook } from './config.ts';
 import { type HookOutcome, readExit, readJudgement, readOutput } from './outcome.ts';
@@ -35,6 +36,7 @@ export async function runHook(hook: Hook, input: JsonObject, host: HookHost): Pr
         timeoutMs,
         input: `${json}\n`,
       });
+      if (result.stoppedFor === 'output') return { broken: 'it printed too much' };
       return result.stoppedFor === 'time' ? timedOut : readExit(result.exitCode, result.stdout, result.stderr);
     }
     if (hook.type === 'http') return await post(hook, json, timeoutMs, host);
@@ -57,7 +59,7 @@ async function post(
   const fill = (value: string): string =>
     value.replace(/\$\{?(\w+)\}?/g, (_, name) => (hook.allowedEnvVars?.includes(name) && env[name]) || '');
   const headers = Object.fromEntries(Object.entries(hook.headers ?? {}).map(([name, value]) => [name, fill(value)]));
-  const response = await host.connections.fetch(hook.url, {
+  const response = await bounded(host.connections.fetch)(hook.url, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...headers },
     body,

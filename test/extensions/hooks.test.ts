@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { createEngine } from '../../src/index.ts';
 import { listen } from '../support/loopback.ts';
-import { bash, callTools, delegate, play, playCalls, read, write } from '../support/scenario.ts';
+import { bash, callTools, delegate, folderWith, play, playCalls, read, write } from '../support/scenario.ts';
 
 const on = (event, hook, matcher) => ({
   [event]: [{ matcher, hooks: [typeof hook === 'string' ? { type: 'command', command: hook } : hook] }],
@@ -63,6 +63,8 @@ test.each([
   ['no-such-program', /could not start/],
   [{ type: 'command', command: 'sleep 60', timeout: 0.1 }, /timed out/],
   ['echo "{rubbish"', /not valid JSON/],
+  ['yes', /printed too much/],
+  [`yes '' | head -c 4000000; printf '\\357\\273\\277{"decision": "block", "reason": "marked"}'`, /marked/],
   ['node missing.js', /could not start/],
   [says({ updatedInput: 'text' }), /updatedInput/],
   [`echo checking; echo '{"decision": "block", "reason": "late"}'`, /late/],
@@ -163,4 +165,28 @@ test('a matcher that is written as a rule guards what it names', async () => {
     hooks: on('PreToolUse', 'exit 2', 'Bash(echo *)'),
   });
   expect(results[0].map((result) => result.includes('blocked'))).toEqual([true, false]);
+});
+
+test("a hook's reason for asking reaches the approval, on one line", async () => {
+  const reasons = [];
+  await callTools([[bash('true')]], {
+    hooks: on('PreToolUse', says({ permissionDecision: 'ask', permissionDecisionReason: 'It is\nFriday' })),
+    approve: ({ reason }) => reasons.push(reason) > 0,
+  });
+  expect(reasons).toEqual(['a hook says to ask (It is Friday)']);
+});
+
+test("another product's event gets a warning, in settings, a definition or an option", async () => {
+  const HOME = folderWith({
+    '.troupe/settings.json': JSON.stringify({ hooks: on('UserPromptSubmit', 'true') }),
+    '.troupe/agents/a.md': `---\nname: a\ndescription: d\nhooks: ${JSON.stringify(on('BeforeTool', 'true'))}\n---\nWork.`,
+  });
+  const options = { model: 'sim', cwd: folderWith(), env: { HOME }, discover: true, hooks: on('PreCompact', 'true') };
+  const engine = await createEngine(options);
+  await engine.close();
+  expect(engine.diagnostics.map(({ path, message }) => [path, /no event "(\w+)"/.exec(message)?.[1]])).toEqual([
+    [join(HOME, '.troupe/settings.json'), 'UserPromptSubmit'],
+    ['hooks', 'PreCompact'],
+    [join(HOME, '.troupe/agents/a.md'), 'BeforeTool'],
+  ]);
 });
