@@ -11,18 +11,29 @@ export function withEndingsOf(file: string, position: number, text: string): str
   return file[lineEnd - 1] === '\r' ? toLineFeeds(text).replaceAll('\n', '\r\n') : toLineFeeds(text);
 }
 
+export function countMatches(file: string, text: string): number {
+  return toLineFeeds(file).split(toLineFeeds(text)).length - 1;
+}
+
 /** Replaces each occurrence, whatever its line endings, and leaves every other byte as it is. */
-export function replaceText(file: string, oldText: string, newText: string): { content: string; count: number } {
+export function replaceText(file: string, oldText: string, newText: string): string {
   const wanted = toLineFeeds(oldText);
   const between = toLineFeeds(file).split(wanted);
+  let [replacement, lineEnd] = [newText, -1];
   let content = '';
   let position = 0;
   for (const kept of between.slice(0, -1)) {
     const start = advance(file, position, kept.length);
-    content += file.slice(position, start) + (newText.includes('\n') ? withEndingsOf(file, start, newText) : newText);
+    // Once for each line, since one line may hold a million matches.
+    if (start > lineEnd && newText.includes('\n')) {
+      replacement = withEndingsOf(file, start, newText);
+      const next = file.indexOf('\n', start);
+      lineEnd = next === -1 ? file.length : next;
+    }
+    content += file.slice(position, start) + replacement;
     position = advance(file, start, wanted.length);
   }
-  return { content: content + file.slice(position), count: between.length - 1 };
+  return content + file.slice(position);
 }
 
 /** Moves on by `characters`, counting "\r\n" as one. */

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { faultInGlob } from '../machines/globs.ts';
 import { withinProject } from './paths.ts';
 import type { ToolContext } from './tool.ts';
 
@@ -18,6 +19,8 @@ export async function search(
   { path, cwd, host, mayShow }: ToolContext,
   { args, glob, lists }: { args: string[]; glob: string | undefined; lists: boolean },
 ): Promise<Findings> {
+  const fault = faultInGlob(glob ?? '');
+  if (fault) throw new Error(fault);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new Error(`${path} does not exist. Leave out \`path\` to search the whole project.`);
   const [folder, target] = stats.isDirectory() ? [path, '.'] : [dirname(path), basename(path)];

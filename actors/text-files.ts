@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { fileVersion } from './file-version.ts';
 import type { ToolContext } from './tool.ts';
 
-const MAX_FILE_MIB = 16;
+export const MAX_FILE_MIB = 16;
 const CHANGED = 'has changed since you read it, perhaps by another agent. Read it again, then redo your change.';
 
 /** Synchronous on purpose: the size is bounded, and the thread pool for file calls is shared by every agent. */

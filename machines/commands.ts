@@ -4,7 +4,7 @@ import { matchesWildcard, type Scope, strictest, type Verdict, verdictOf, verdic
 
 /** Programs that only run the rest of the line, each with the options that it may have. */
 const WRAPPER =
-  /^(?:timeout(?: -[sk] \w+| --?[\w=-]+)* [\d.]+[smhd]?|nice(?: -n -?\d+| -\d+)?|nohup|stdbuf(?: -[ioe]\w+)+) /;
+  /^(?:timeout(?: -[sk] \w+| -[\w=-]+)* [\d.]+[smhd]?|nice(?: -n -?\d+| -\d+)?|nohup|stdbuf(?: -[ioe]\w+)+) /;
 
 const GIT_OWN_OPTIONS = /^git(?: -[Cc] \S+| -\S+)+/;
 

@@ -58,7 +58,7 @@ const CALL_TAG = /<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|<[|ï½œ][\wâ–
 const JSON_CALL =
   /^\[?\s*\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?(?:"function"\s*:\s*\{\s*)?"name"\s*:\s*"([\w-]+)"\s*,\s*"(?:arguments|parameters|input)"/;
 /** A code block that is the whole reply, but for a short remark before it. */
-const LONE_BLOCK = /^[^`]{0,80}```\w*([^`]*)```\s*$/;
+const LONE_BLOCK = /^[^`]{0,80}```\w*(?!\w)([^`]*)```\s*$/;
 const QUOTED_CODE = /```[\s\S]*?```|`[^`\n]*`/g;
 
 /** An answer may quote such markup, so it counts only outside code spans, and only before one of the agent's tools. */

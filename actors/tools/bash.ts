@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { ProcessResult } from '../../machines/protocol.ts';
+import { processArgument } from '../process-argument.ts';
 import { tool } from '../tool.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -11,7 +12,7 @@ export const bash = tool({
     'Run a bash command in the project folder and get its output. Each call is a new shell with no input, and ' +
     `whatever it starts ends with it. \`timeout\` is in ms: ${DEFAULT_TIMEOUT_MS} by default, ${MAX_TIMEOUT_MS} at most. ` +
     'Prefer the other tools for reading, finding and editing files.',
-  input: z.object({ command: z.string(), timeout: z.optional(z.number().check(z.gte(1))) }),
+  input: z.object({ command: processArgument, timeout: z.optional(z.number().check(z.gte(1))) }),
   access: 'execute',
   order: ({ command }) => (onlyLooks(command) ? 'together' : 'alone'),
   async run({ command, timeout = DEFAULT_TIMEOUT_MS }, { host }): Promise<string> {

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { replaceText } from '../line-endings.ts';
-import { saveFile, textAsSeen } from '../text-files.ts';
+import { countMatches, replaceText } from '../line-endings.ts';
+import { MAX_FILE_MIB, saveFile, textAsSeen } from '../text-files.ts';
 import { tool } from '../tool.ts';
 
 export const edit = tool({
@@ -20,12 +20,15 @@ export const edit = tool({
   async run({ old_string, new_string, replace_all }, context): Promise<string> {
     if (!old_string) throw new Error('old_string is empty. To create a file, use Write.');
     if (old_string === new_string) throw new Error('old_string and new_string are the same, so nothing would change.');
-    const { content, count } = replaceText(textAsSeen(context), old_string, new_string);
+    const file = textAsSeen(context);
+    const count = countMatches(file, old_string);
     if (count === 0) throw new Error('old_string is not in the file. Copy it exactly, with its whitespace.');
     if (count > 1 && !replace_all) {
       throw new Error(`old_string occurs ${count} times. Add the lines around it to pick one, or set replace_all.`);
     }
-    await saveFile(context, content, false);
+    if (file.length + count * (new_string.length - old_string.length) > MAX_FILE_MIB * 2 ** 20)
+      throw new Error(`The file would grow past the limit of ${MAX_FILE_MIB} MiB.`);
+    await saveFile(context, replaceText(file, old_string, new_string), false);
     return `Replaced ${count} ${count === 1 ? 'match' : 'matches'} in ${context.path}`;
   },
 });

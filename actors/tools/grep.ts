@@ -1,8 +1,11 @@
 import * as z from 'zod/mini';
+import { processArgument } from '../process-argument.ts';
 import { listLines, search } from '../search.ts';
 import { tool } from '../tool.ts';
 
 const DEFAULT_MAX_LINES = 250;
+/** More could not be shown. */
+const MAX_CONTEXT_LINES = 10_000;
 const MODES = {
   files_with_matches: ['--files-with-matches'],
   count: ['--count'],
@@ -19,10 +22,10 @@ export const grep = tool({
     '`content` (numbered lines; `-A`, `-B` and `-C` add context) or `count`. Narrow it with `path`, `glob` or `type` ' +
     '(such as `py`), and page with `head_limit` and `offset`. `-i` ignores case. Secret files and those that git ignores are left out.',
   input: z.object({
-    pattern: z.string(),
+    pattern: processArgument,
     path: z.optional(z.string()),
     glob: z.optional(z.string()),
-    type: z.optional(z.string()),
+    type: z.optional(processArgument),
     output_mode: z.optional(z.enum(['files_with_matches', 'content', 'count'])),
     '-i': flag,
     '-A': count,
@@ -40,8 +43,8 @@ export const grep = tool({
       ...MODES[mode],
       '--with-filename',
       `--regexp=${input.pattern}`,
-      `--before-context=${Math.floor(input['-B'] ?? input['-C'] ?? 0)}`,
-      `--after-context=${Math.floor(input['-A'] ?? input['-C'] ?? 0)}`,
+      `--before-context=${contextLines(input['-B'] ?? input['-C'])}`,
+      `--after-context=${contextLines(input['-A'] ?? input['-C'])}`,
       // With --crlf, "$" also matches before a carriage return.
       ...(input.multiline ? ['--crlf', '--multiline', '--multiline-dotall'] : ['--crlf']),
       ...(input['-i'] ? ['--ignore-case'] : []),
@@ -54,3 +57,7 @@ export const grep = tool({
     return listLines(lines, input.head_limit === 0 ? Infinity : (input.head_limit ?? DEFAULT_MAX_LINES), caveat);
   },
 });
+
+function contextLines(asked = 0): number {
+  return Math.min(Math.floor(asked), MAX_CONTEXT_LINES);
+}

@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
+import { faultInGlob } from '../../machines/globs.ts';
 import { messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
 import type { Environment } from '../gateway/connections.ts';
@@ -21,6 +22,8 @@ export async function filesMatching(
   };
   // A path that exists is meant as it stands, even one with "(group)" or "[id]" in it.
   if (kindOf(resolve(cwd, glob)) === 'file') return [relative(cwd, resolve(cwd, glob))];
+  const fault = faultInGlob(glob);
+  if (fault) refuse(fault);
   const steps = glob.split('/');
   const folderAt = (count: number): string => resolve(cwd, count > 0 ? `${steps.slice(0, count).join('/')}/` : '.');
   const count = steps.findLastIndex((_, index) => kindOf(folderAt(index)) === 'folder');

@@ -29,6 +29,7 @@ export interface KeptWorktree {
 export const BRANCH_PREFIX = 'troupe/';
 export const IN_USE_BY = 'in use by Troupe, process ';
 const LOCK_REASON = `${IN_USE_BY}${process.pid}`;
+const MAX_LISTED_FILES = 100;
 const ADD_FLAGS = ['--quiet', '--lock', '--reason', LOCK_REASON];
 
 /** Gives agents copies of a repository to work in. They lie outside it, so that the parent's tree stays clean. */
@@ -101,7 +102,12 @@ export class Worktrees {
         .split('\n')
         .filter((line) => /^(?:\?\?|!!) /.test(line))
         .map((line) => ` ${line.slice(3)} (new)`);
-      const diffstat = [await git(root, 'diff', '--stat', base), ...unadded.slice(0, 100)].filter(Boolean).join('\n');
+      const diffstat = [
+        await git(root, 'diff', `--stat-count=${MAX_LISTED_FILES}`, base),
+        ...unadded.slice(0, MAX_LISTED_FILES),
+      ]
+        .filter(Boolean)
+        .join('\n');
       // The agent may have gone to another branch, or to none.
       const current = (await git(root, 'branch', '--show-current')) || tips.split('\n')[0];
       return { path: root, branch: current ?? branch, base, missesChanges, diffstat };
