@@ -45,6 +45,13 @@ test('a read-only line may change folder eight times', async () => {
   expect(results).toEqual([['there', expect.stringContaining('over 8 times')]]);
 });
 
+test('a read-only shell is refused below a folder of over 5,000 entries', async () => {
+  const files = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [index, '']));
+  const cwd = `${folderWith({ ...files, '.git/HEAD': '', 'sub/a': '' })}/sub`;
+  const { results } = await callTools([[bash('ls')]], { cwd, permissionMode: 'plan' });
+  expect(results).toEqual([[expect.stringContaining('over 5000 entries')]]);
+});
+
 test('a page that takes too long to convert is given up', async () => {
   await expect(toMarkdown(`<ol>${'<li>a'.repeat(100_000)}`, 50)).rejects.toThrow('too large or too deeply nested');
 });
