@@ -65,13 +65,16 @@ export function unknownEventsIn(given: unknown): string[] {
     .map((name) => `Troupe has no event "${name}", so its hooks never run. The events are ${HOOK_EVENTS.join(', ')}.`);
 }
 
-/** Plain words are a list of exact names. Anything else is a regular expression. */
+/** Plain words are a list of names, in any letter case. Anything else is a regular expression. */
 function matcherOf(matcher: string): (name: string) => boolean {
-  if (matcher.trim() === '' || matcher === '*') return () => true;
+  if (matcher.trim() === '' || matcher.trim() === '*') return () => true;
   if (/^[\w\s,|-]+$/.test(matcher)) {
-    const names = matcher.split(/[\s,|]+/).map((name) => (name === 'Task' ? 'Agent' : name));
+    const names = matcher
+      .toLowerCase()
+      .split(/[\s,|]+/)
+      .map((name) => (name === 'task' ? 'agent' : name));
     // Or a model could go round a hook on delegation.
-    return (name) => names.includes(name) || (name === 'AgentSwarm' && names.includes('Agent'));
+    return (name) => names.includes(name.toLowerCase()) || (name === 'AgentSwarm' && names.includes('agent'));
   }
   const pattern = new RegExp(matcher);
   return (name) => pattern.test(name);

@@ -190,3 +190,8 @@ test("another product's event gets a warning, in settings, a definition or an op
     [join(HOME, '.troupe/agents/a.md'), 'BeforeTool'],
   ]);
 });
+
+test.each(['bash', ' Read, BASH ', ' * '])('the matcher %j guards Bash', async (matcher) => {
+  const { results } = await callTools([[bash('true')]], { hooks: on('PreToolUse', 'exit 2', matcher) });
+  expect(results).toEqual([[expect.stringContaining('blocked')]]);
+});
