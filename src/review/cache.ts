@@ -1,7 +1,17 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { type Sights, sight } from './sights.ts';
+import { Sights, sight } from './sights.ts';
 
 const entry = z.object({
   answer: z.optional(z.unknown()),
@@ -11,6 +21,7 @@ const entry = z.object({
   starts: z.array(z.number()),
   seen: z.array(sight),
 });
+const stamps = z.array(z.string());
 const ENTRY_NAME = /^[\da-f]{64}\.json/;
 const KEPT_MS = 30 * 86_400_000;
 
@@ -22,28 +33,24 @@ export class AnswerCache {
   readonly #folder: string;
   readonly #used = new Set<string>();
 
-  constructor(folder: string, sights: Sights) {
-    [this.#folder, this.sights] = [folder, sights];
+  /** `outputs` are the review's own files and folders. */
+  constructor(folder: string, root: string, outputs: string[]) {
+    this.#folder = folder;
+    this.sights = new Sights(root, outputs, (snapshot) => this.#read(snapshot, (json) => stamps.parse(json)));
   }
 
-  /** A damaged entry is a missing one. */
   get<Answer>(key: string, schema: z.ZodMiniType<Answer>): Entry<Answer> | undefined {
-    try {
-      const kept = entry.parse(JSON.parse(readFileSync(this.#pathOf(key), 'utf8')));
+    return this.#read(key, (json) => {
+      const kept = entry.parse(json);
       if (!kept.seen.every((each) => this.sights.holds(each))) return undefined;
-      this.#used.add(key);
       return { ...kept, answer: kept.ending && !kept.answer ? undefined : schema.parse(kept.answer) };
-    } catch {
-      return undefined;
-    }
+    });
   }
 
-  /** It is synchronous and all or nothing, so that a process that is killed keeps every answer that it had. */
   set(key: string, kept: Entry): void {
-    const draft = `${this.#pathOf(key)}.${process.pid}`;
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, JSON.stringify(kept), { mode: 0o600 });
-    renameSync(draft, this.#pathOf(key));
+    const { snapshot } = this.sights;
+    this.#write(key, kept);
+    if (snapshot && !this.#used.has(snapshot.id)) this.#write(snapshot.id, [...snapshot.stamps]);
   }
 
   /** Removes the entries that no review has used for 30 days. */
@@ -55,6 +62,28 @@ export class AnswerCache {
       const usedAt = statSync(join(this.#folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
       if (now.getTime() - usedAt > KEPT_MS) rmSync(join(this.#folder, name), { force: true });
     }
+  }
+
+  /** A damaged file is a missing one. */
+  #read<Value>(key: string, parse: (json: unknown) => Value | undefined): Value | undefined {
+    // Most are missing on a first run, and an error takes longer to make than this.
+    if (!existsSync(this.#pathOf(key))) return undefined;
+    try {
+      const value = parse(JSON.parse(readFileSync(this.#pathOf(key), 'utf8')));
+      if (value) this.#used.add(key);
+      return value;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** It is synchronous and all or nothing, so that a process that is killed keeps every answer that it had. */
+  #write(key: string, value: object): void {
+    const draft = `${this.#pathOf(key)}.${process.pid}`;
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    writeFileSync(draft, JSON.stringify(value), { mode: 0o600 });
+    renameSync(draft, this.#pathOf(key));
+    this.#used.add(key);
   }
 
   #pathOf(key: string): string {

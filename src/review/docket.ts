@@ -17,6 +17,12 @@ export interface Reading extends Question<ReviewAnswer> {
   parts: Part[];
 }
 
+/** What all reviewers of some parts are given. They share one copy. */
+interface Brief extends Pick<Reading, 'parts' | 'task' | 'starts'> {
+  /** A digest of the task without its line numbers. */
+  grounds: string;
+}
+
 /** Reports of one fault, of which the first is checked. */
 interface Charge {
   reports: Group;
@@ -28,7 +34,7 @@ export interface Case {
   shard: Shard;
   readings: Reading[];
   /** Set once every reviewer of the shard has ended, so that one refuter serves all who report one fault. */
-  claims?: Charge[];
+  charges?: Charge[];
   discarded: Discarded[];
 }
 
@@ -36,16 +42,16 @@ export class Docket {
   readonly cases: Case[];
   readonly files: Map<string, SourceFile>;
   readonly #plan: ReviewPlan;
-  readonly #testsDigest: string;
   readonly #byLabel = new Map<string, { question: Question; owner: Case }>();
+  #testsDigest: string | undefined;
 
   constructor(plan: ReviewPlan) {
     this.#plan = plan;
-    this.#testsDigest = hash('sha256', JSON.stringify(plan.scope.files.filter(({ path }) => /test|spec/i.test(path))));
     this.files = new Map(plan.scope.files.map((file) => [file.path, file]));
     this.cases = plan.shards.map((shard, index) => {
       const owner: Case = { shard, readings: [], discarded: [] };
-      owner.readings = plan.reviewers.flatMap((agent) => this.#read(owner, index + 1, shard, agent));
+      const brief = this.#briefOf(shard);
+      owner.readings = plan.reviewers.flatMap((agent) => this.#read(owner, index + 1, brief, agent));
       this.#advance(owner);
       return owner;
     });
@@ -91,12 +97,15 @@ export class Docket {
     return [...new Set(paths)].flatMap((path) => this.files.get(path) ?? []);
   }
 
-  /** An earlier answer serves for the parts that it examined, and only the others are asked about again. */
-  #read(owner: Case, number: number, parts: Part[], agent: Member): Reading[] {
-    const label = `shard ${number}: ${parts[0]?.path}${parts.length > 1 ? ` and ${parts.length - 1} more` : ''}, ${agent.name}`;
+  #briefOf(parts: Part[]): Brief {
     const task = reviewTask(parts, this.#plan.scope.base !== null);
-    const starts = parts.flatMap((part) => part.starts);
-    const [question, kept] = ask({ label, agent, task, starts, ...REVIEW }, unnumbered(task), this.#plan);
+    return { parts, task, starts: parts.flatMap((part) => part.starts), grounds: hash('sha256', unnumbered(task)) };
+  }
+
+  /** An earlier answer serves for the parts that it examined, and only the others are asked about again. */
+  #read(owner: Case, number: number, { parts, task, starts, grounds }: Brief, agent: Member): Reading[] {
+    const label = `shard ${number}: ${parts[0]?.path}${parts.length > 1 ? ` and ${parts.length - 1} more` : ''}, ${agent.name}`;
+    const [question, kept] = ask({ label, agent, task, starts, ...REVIEW }, grounds, this.#plan);
     const reading = { ...question, parts, answer: kept && this.#moved(kept, parts) };
     this.#byLabel.set(label, { question: reading, owner });
     const left = reading.ending ? [] : parts.filter((part) => this.admissionOf(reading, part));
@@ -104,7 +113,7 @@ export class Docket {
     if (left.length === parts.length) return [Object.assign(reading, { answer: undefined, isReused: false })];
     reading.parts = parts.filter((part) => !left.includes(part));
     reading.answer = { findings: reading.answer?.findings ?? [] };
-    return [reading, ...this.#read(owner, number, left, agent)];
+    return [reading, ...this.#read(owner, number, this.#briefOf(left), agent)];
   }
 
   /** An earlier answer, with its findings at the numbers that their lines have now. */
@@ -123,22 +132,18 @@ export class Docket {
 
   #advance(owner: Case): Question[] {
     if (owner.readings.some(isOpen)) return [];
-    const known = owner.claims?.length ?? 0;
-    owner.claims ??= this.#charge(owner, this.#placed(owner));
-    for (const claim of owner.claims) {
+    const known = owner.charges?.length ?? 0;
+    owner.charges ??= this.#charge(owner, this.#placed(owner));
+    for (const charge of owner.charges) {
       // Merging is a guess, so a ruling on the first report may neither dismiss nor lessen the others.
-      const [first, ...others] = claim.reports;
-      const { verdict, severity } = claim.check?.answer ?? {};
+      const [first, ...others] = charge.reports;
+      const { verdict, severity } = charge.check?.answer ?? {};
       const covered = verdict === 'refuted' ? -1 : rankOf(severity ?? first.severity);
-      claim.reports = [first, ...others.filter((other) => rankOf(other.severity) <= covered)];
-      owner.claims.push(
-        ...this.#charge(
-          owner,
-          others.filter((other) => rankOf(other.severity) > covered),
-        ),
-      );
+      charge.reports = [first, ...others.filter((other) => rankOf(other.severity) <= covered)];
+      const uncovered = others.filter((other) => rankOf(other.severity) > covered);
+      owner.charges.push(...this.#charge(owner, uncovered));
     }
-    return owner.claims.slice(known).flatMap(({ check }) => (check && isOpen(check) ? check : []));
+    return owner.charges.slice(known).flatMap(({ check }) => (check && isOpen(check) ? check : []));
   }
 
   #placed(owner: Case): Candidate[] {
@@ -159,9 +164,19 @@ export class Docket {
     const label = `check ${this.#byLabel.size + 1}: ${candidate.path}:${candidate.startLine}`;
     const task = refuterTask(candidate, this.files.get(candidate.path) as SourceFile);
     // That a test is missing rests on files that nobody read, so any change to the tests opens the question again.
-    const grounds = candidate.category === 'tests' ? this.#testsDigest : '';
+    const grounds = candidate.category === 'tests' ? this.#digestOfTests() : '';
     const [question] = ask({ label, agent: refuter, task, starts: [], ...REFUTE }, `${grounds}${task}`, this.#plan);
     this.#byLabel.set(label, { question, owner });
     return question;
+  }
+
+  #digestOfTests(): string {
+    this.#testsDigest ??= hash(
+      'sha256',
+      this.#plan.scope.files
+        .flatMap((file) => (/test|spec/i.test(file.path) ? hash('sha256', JSON.stringify(file)) : []))
+        .join(),
+    );
+    return this.#testsDigest;
   }
 }

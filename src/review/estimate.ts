@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { CATALOGUE_DATE, costOf, estimateTokens, priceOf, type Tokens, totalTokens } from '../index.ts';
 import type { Base } from './base.ts';
 import { Docket } from './docket.ts';
@@ -44,12 +45,12 @@ export function estimateReview(plan: ReviewPlan): ReviewEstimate {
   const docket = new Docket(plan);
   const price = model === undefined ? undefined : priceOf(model, models);
   const known = docket.open.map(({ agent, task }) => ({ prompt: agent.promptCharacters, task: task.length }));
-  const expected = docket.cases.flatMap(({ claims }) =>
-    refuter && !claims ? { prompt: refuter.promptCharacters, task: CHECK_CHARACTERS } : [],
+  const expected = docket.cases.flatMap(({ charges }) =>
+    refuter && !charges ? { prompt: refuter.promptCharacters, task: CHECK_CHARACTERS } : [],
   );
   const amountOf = (calls: Tokens[]): Amount => ({
-    tokens: calls.reduce((sum, call) => sum + totalTokens(call), 0),
-    costUsd: price ? calls.reduce((sum, call) => sum + costOf(call, price), 0) : null,
+    tokens: sum(calls, totalTokens),
+    costUsd: price ? sum(calls, (call) => costOf(call, price)) : null,
   });
   const withOwnModel = [...plan.reviewers, ...(refuter ? [refuter] : [])].filter(({ hasOwnModel }) => hasOwnModel);
   return {

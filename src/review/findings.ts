@@ -1,10 +1,10 @@
 // From what reviewers claim to what a report holds: placed in the code, merged and fingerprinted.
 import { hash } from 'node:crypto';
+import { ascending, maxIndex } from 'd3-array';
 import { clip } from '../index.ts';
 import { type Category, type Claim, type RefuterAnswer, rankOf, type Severity } from './answers.ts';
 import { isShown } from './listing.ts';
 import { around, compact, findQuote, type Range } from './quotes.ts';
-import { compare } from './shards.ts';
 import { isBlankOrComment, type SourceFile } from './source-file.ts';
 
 export interface Candidate {
@@ -113,7 +113,7 @@ export function joined<T extends Candidate>(group: Group<T>): T {
 /** By the file and the text of one line; where that repeats, by which of them it is; and last by the finding's kind. */
 export function fingerprinted(findings: Judged[], files: Map<string, SourceFile>): Finding[] {
   const seen = new Map<string, number>();
-  const byKind = findings.toSorted((a, b) => compare(a.category, b.category) || compare(a.title, b.title));
+  const byKind = findings.toSorted((a, b) => ascending(a.category, b.category) || ascending(a.title, b.title));
   const fingerprints = new Map(
     byKind.map((finding) => {
       const key = JSON.stringify([finding.path, ...anchorOf(finding, files.get(finding.path)?.lines ?? [])]);
@@ -129,14 +129,14 @@ function anchorOf({ startLine, endLine }: Candidate, lines: string[]): [code: st
   const weights = lines
     .slice(startLine - 1, endLine)
     .map((line) => (isBlankOrComment(line) || DECLARATION.test(line) ? 0 : compact(line).length));
-  const upToIt = lines.slice(0, startLine + weights.indexOf(Math.max(...weights))).map(compact);
+  const upToIt = lines.slice(0, startLine + maxIndex(weights)).map(compact);
   const code = upToIt.at(-1) ?? '';
   return [code, upToIt.filter((line) => line === code).length];
 }
 
 function inReportOrder(a: Candidate, b: Candidate): number {
-  const byPlace = rankOf(b.severity) - rankOf(a.severity) || compare(a.path, b.path) || a.startLine - b.startLine;
-  return byPlace || compare(JSON.stringify(a), JSON.stringify(b));
+  const byPlace = rankOf(b.severity) - rankOf(a.severity) || ascending(a.path, b.path) || a.startLine - b.startLine;
+  return byPlace || ascending(JSON.stringify(a), JSON.stringify(b));
 }
 
 /** One line can hold two faults, so the place alone does not decide. */

@@ -10,10 +10,10 @@ import {
 } from '../index.ts';
 import { AnswerCache } from './cache.ts';
 import { BUILT_IN_REVIEWERS, type Member, memberOf, REFUTER, reviewersOf } from './cast.ts';
+import { isWithin, realPathOf } from './paths.ts';
 import { refusal } from './repository.ts';
-import { findScope, isWithin, realPathOf, type Scope, type ScopeOptions } from './scope.ts';
+import { findScope, type Scope, type ScopeOptions } from './scope.ts';
 import { charactersOf, type Shard, shardsOf } from './shards.ts';
-import { Sights } from './sights.ts';
 
 export interface ReviewOptions extends Omit<ScopeOptions, 'mayRead'>, EngineOptions {
   /** Agents by name. Each reads every shard. By default, the four built-in ones. */
@@ -49,6 +49,8 @@ const LEAST_SHARD_TOKENS = 200;
 const CHARACTERS_PER_TOKEN = 1e6 / estimateTokens(1e6);
 /** The tasks are journalled in one piece, which must fit in a string. */
 const MAX_TASK_CHARACTERS = 200_000_000;
+/** As many as one map may be given. */
+const MAX_TASKS = 100_000;
 
 /** Finds the files and cuts them into shards. It needs no key and writes nothing. Misuse rejects with a `TroupeError`. */
 export async function planReview(options: ReviewOptions = {}): Promise<ReviewPlan> {
@@ -83,8 +85,7 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
   const { settings } = agents;
   const reviewers = reviewersOf(agents, names ?? (given.agent ? [given.agent] : BUILT_IN_REVIEWERS), env);
   const shards = shardsOf(scope.files, (shardTokens ?? usualShardTokens(settings)) * CHARACTERS_PER_TOKEN);
-  if (charactersOf(shards.flat()) * reviewers.length > MAX_TASK_CHARACTERS)
-    throw refusal('The reviewers would get over 200 MB of code between them. Name fewer paths or reviewers.');
+  checkSize(shards, reviewers.length);
 
   const folder = cacheDir && resolve(cwd, cacheDir);
   const reports = scope.leftOut.flatMap(({ path, reason }) => (reason === 'report' ? join(scope.root, path) : []));
@@ -96,10 +97,17 @@ export async function planReview(options: ReviewOptions = {}): Promise<ReviewPla
     shards,
     reviewers,
     refuter: refute ? memberOf(agents, REFUTER, env) : undefined,
-    cache: folder && !isTainted ? new AnswerCache(folder, new Sights(scope.root, [...outputs, ...reports])) : undefined,
+    cache: folder && !isTainted ? new AnswerCache(folder, scope.root, [...outputs, ...reports]) : undefined,
     fresh,
     warnings: isTainted ? [`No answers are kept or reused, because ${folder} comes with the code under review.`] : [],
   };
+}
+
+function checkSize(shards: Shard[], reviewers: number): void {
+  if (charactersOf(shards.flat()) * reviewers > MAX_TASK_CHARACTERS)
+    throw refusal('The reviewers would get over 200 MB of code between them. Name fewer paths or reviewers.');
+  if (shards.length * reviewers > MAX_TASKS)
+    throw refusal('That would take over 100,000 agents. Raise --shard-tokens, or name fewer paths or reviewers.');
 }
 
 /** Paths in the options keep their meaning. */

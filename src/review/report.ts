@@ -1,3 +1,4 @@
+import { ascending } from 'd3-array';
 import { describeEnding, type RunResult, totalUsage, type Usage } from '../index.ts';
 import { rankOf, type Severity } from './answers.ts';
 import type { Base } from './base.ts';
@@ -6,7 +7,6 @@ import { type Discarded, type Finding, fingerprinted, groupsOf, type Judged, joi
 import type { Part } from './listing.ts';
 import type { ReviewPlan } from './plan.ts';
 import type { Scope } from './scope.ts';
-import { compare } from './shards.ts';
 
 /** Code that some reviewers did not get through. */
 export interface Gap extends Pick<Part, 'path' | 'lines'> {
@@ -67,7 +67,7 @@ export function reportOf(
   const notReviewed = [
     ...unreadable.map((file) => ({ ...file, reviewers })),
     ...docket.cases.flatMap((each) => gapsIn(each, docket)),
-  ].sort((a, b) => compare(a.path, b.path));
+  ].sort((a, b) => ascending(a.path, b.path));
   const unfinished = new Set(notReviewed.map(({ path }) => path));
   const reviewed = files.map(({ path }) => path).filter((path) => !unfinished.has(path));
   const uncheckedFindings = plan.refuter ? standing.filter(({ verdict }) => verdict === 'unchecked').length : 0;
@@ -98,8 +98,8 @@ export function findingsFrom(severity: Severity, { findings }: ReviewReport): Fi
   return findings.filter((finding) => rankOf(finding.severity) >= rankOf(severity));
 }
 
-function judgedIn({ claims = [] }: Case): Judged[] {
-  return claims.map(({ reports, check }) => ({
+function judgedIn({ charges = [] }: Case): Judged[] {
+  return charges.map(({ reports, check }) => ({
     ...joined(reports),
     severity: check?.answer?.severity ?? reports[0].severity,
     verdict: check?.answer?.verdict ?? 'unchecked',

@@ -8,8 +8,10 @@ export type Environment = NonNullable<WorkspaceOptions['env']>;
 
 /** Git needs no keys, and a hook's GIT_DIR or GIT_INDEX_FILE would point it somewhere else. */
 const FOR_GIT = /^(?:PATH|HOME|XDG_CONFIG_HOME|SUDO_UID|GIT_(?:CONFIG\w*|EXEC_PATH|CEILING_DIRECTORIES))$/;
-const SETTINGS = ['--no-optional-locks', '-c', 'core.quotePath=false', '-c', 'core.fsmonitor=false'];
-const MAX_OUTPUT_CHARACTERS = 256_000_000;
+/** The last keeps files that are too large to review out of a patch. */
+const SETTINGS = ['core.quotePath=false', 'core.fsmonitor=false', 'core.bigFileThreshold=2m'];
+const OPTIONS = ['--no-optional-locks', ...SETTINGS.flatMap((setting) => ['-c', setting])];
+const MAX_OUTPUT_CHARACTERS = 100_000_000;
 
 /** A working tree, as git sees it. Nothing here writes to it. */
 export class Repository {
@@ -43,7 +45,7 @@ export class Repository {
 
   /** Rejects with git's own words. */
   async git(args: string[], input = ''): Promise<string> {
-    const { stdout, stderr, failed, code, isMaxBuffer } = await execa('git', [...SETTINGS, ...args], {
+    const { stdout, stderr, failed, code, isMaxBuffer } = await execa('git', [...OPTIONS, ...args], {
       cwd: this.root,
       env: this.#env,
       extendEnv: false,
@@ -53,7 +55,7 @@ export class Repository {
     });
     if (!failed) return stdout;
     if (code === 'ENOENT') throw refusal('A review needs git, which is not on the PATH.');
-    if (isMaxBuffer) throw refusal(`git ${args[0]} gave over 256 MB. Review fewer paths, or from a nearer base.`);
+    if (isMaxBuffer) throw refusal(`git ${args[0]} gave over 100 MB. Use a nearer base, or name paths without --diff.`);
     throw refusal(`git ${args[0]} failed in ${this.root}: ${stderr.replace(/\s+/g, ' ')}`);
   }
 

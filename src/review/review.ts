@@ -85,6 +85,7 @@ export function startReview(
       const sights = Promise.all(looks.get(ended.agentId ?? '') ?? []);
       writes.push(sights.then((seen) => store(key, { ...outcome, starts, seen })));
     }
+    looks.delete(ended.agentId ?? '');
     return docket.settle(ended.item, outcome).map(itemOf);
   }
 

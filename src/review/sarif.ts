@@ -14,12 +14,12 @@ export function toSarif(report: ReviewReport): string {
   const rules = Object.entries(CATEGORIES).map(([id, text]) => ({ id, shortDescription: { text } }));
   const gaps = gapGroups(report).map(({ cause, gaps }) => ({
     level: 'error',
-    message: messageOf(cause),
+    message: plainMessage(cause),
     locations: gaps.map((gap) => locationOf(gap)),
   }));
   const notes = [headline(report), ...(simulated ? [SIMULATED] : []), ...remarks(report)].map((text) => ({
     level: 'note',
-    message: messageOf(text),
+    message: plainMessage(text),
   }));
   const run = {
     // Under another name, so that a simulated upload closes none of a real review's alerts.
@@ -37,7 +37,7 @@ function resultOf(finding: Finding, simulated: boolean): object {
   return {
     ruleId: category,
     level: LEVELS[severity],
-    message: messageOf(paragraphs.filter(Boolean).join('\n\n')),
+    message: plainMessage(paragraphs.filter(Boolean).join('\n\n')),
     locations: [locationOf({ path, lines: [startLine, endLine] }, quote)],
     partialFingerprints: { 'troupeFinding/v1': finding.fingerprint },
     properties: { severity, verdict, reviewers },
@@ -51,7 +51,7 @@ function locationOf({ path, lines }: Pick<Gap, 'path' | 'lines'>, text?: string)
 }
 
 /** Even in SARIF's plain text, brackets make a link and braces a placeholder. */
-function messageOf(text: string): { text: string } {
+function plainMessage(text: string): { text: string } {
   return {
     text: harmless(text)
       .replace(/[\\[\]]/g, '\\$&')

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { ascending, sum } from 'd3-array';
 import { type Part, partsOf } from './listing.ts';
 import type { SourceFile } from './source-file.ts';
 
@@ -18,7 +19,7 @@ const TEST_AFFIX = /^test_|[_-](?:test|spec)$|(?<=[a-z\d])(?:Tests?|Spec)$/;
 export function shardsOf(files: SourceFile[], maxCharacters: number): Shard[] {
   const entries = files
     .map((file) => ({ file, subject: subjectOf(file.path) }))
-    .sort((a, b) => compare(a.subject.join('\0'), b.subject.join('\0')) || compare(a.file.path, b.file.path))
+    .sort((a, b) => ascending(a.subject.join('\0'), b.subject.join('\0')) || ascending(a.file.path, b.file.path))
     .flatMap(({ file, subject }) => partsOf(file, maxCharacters).map((part, piece) => ({ part, piece, subject })));
   const joints = entries.map(({ part, piece, subject }, index) => {
     const chance = Number.parseInt(hash('sha256', `${part.path} ${part.lines && piece}`).slice(0, 8), 16) / 2 ** 32;
@@ -37,7 +38,7 @@ export function shardsOf(files: SourceFile[], maxCharacters: number): Shard[] {
 }
 
 export function charactersOf(shard: Shard): number {
-  return shard.reduce((sum, { text }) => sum + text.length, 0);
+  return sum(shard, ({ text }) => text.length);
 }
 
 /** A source file, its header and its tests have one subject: src/db/pool.ts and test/db/pool.test.ts are "db", "pool". */
@@ -50,9 +51,4 @@ function subjectOf(path: string): string[] {
 function sharedSteps(subject: string[], other: string[]): number {
   const differing = subject.findIndex((step, index) => step !== other[index]);
   return differing === -1 ? subject.length : differing;
-}
-
-/** The same in every locale. */
-export function compare(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
 }

@@ -29,7 +29,7 @@ export const OMISSIONS = {
 export type Omission = keyof typeof OMISSIONS;
 
 /** A file with a `fault` should have been reviewed, and cannot be. */
-export type Reading = { lines: string[]; isOneLineToGit?: boolean } | { omission: Omission } | { fault: string };
+type Source = { lines: string[]; isOneLineToGit?: boolean } | { omission: Omission } | { fault: string };
 
 const MAX_BYTES = 2 ** 20;
 const HEADER_LINES = 10;
@@ -43,7 +43,7 @@ const PROSE_NAME = /\.(?:mdx?|markdown|txt|rst|adoc)$/i;
 const DATA = /"[^"]*"|'[^']*'|`[^`]*`|url\([^()]*\)/g;
 
 /** `isGenerated` is what the repository's attributes say, if they say anything. */
-export function readSource(root: string, path: string, isGenerated: boolean | undefined): Reading {
+export function readSource(root: string, path: string, isGenerated: boolean | undefined): Source {
   if (isGenerated ?? GENERATED_NAME.test(path)) return { omission: 'generated' };
   if (isSecret(path)) return { omission: 'secret' };
   try {
@@ -54,7 +54,7 @@ export function readSource(root: string, path: string, isGenerated: boolean | un
     if (stats.isDirectory()) return { omission: 'repository' };
     const text = stats.isFile() ? decode(readStart(full, Math.min(stats.size, MAX_BYTES))) : '\0';
     if (text.includes('\0') && isBinary(text)) return { omission: 'binary' };
-    if (!text.trim() && stats.size <= MAX_BYTES) return { lines: [] };
+    if (!text.trim() && stats.size <= MAX_BYTES) return { omission: 'empty' };
     const isOneLineToGit = !text.includes('\n') && text.includes('\r');
     const lines = text.split(isOneLineToGit ? '\r' : /\r?\n/);
     if (lines.at(-1) === '') lines.pop();

@@ -1,4 +1,5 @@
 // The sentences that the formats share. All are plain text, which each format then makes safe in its own way.
+import { groups } from 'd3-array';
 import { formatCost, formatDuration, formatTokens, plural, totalTokens } from '../index.ts';
 import { SEVERITIES } from './answers.ts';
 import { type Finding, shortened } from './findings.ts';
@@ -63,13 +64,9 @@ export function figures({ model, shards, answers, usage, durationMs, simulated }
 
 /** Gaps with one cause, under a sentence that gives it. */
 export function gapGroups({ coverage, reviewers }: ReviewReport): { cause: string; gaps: Gap[] }[] {
-  const groups = new Map<string, Gap[]>();
-  for (const gap of coverage.notReviewed) {
-    const cause = `Not reviewed${gap.reviewers.length < reviewers.length ? ` by ${gap.reviewers.join(', ')}` : ''}. ${gap.reason}`;
-    if (!groups.has(cause)) groups.set(cause, []);
-    groups.get(cause)?.push(gap);
-  }
-  return [...groups].map(([cause, gaps]) => ({ cause, gaps }));
+  const causeOf = (gap: Gap): string =>
+    `Not reviewed${gap.reviewers.length < reviewers.length ? ` by ${gap.reviewers.join(', ')}` : ''}. ${gap.reason}`;
+  return groups(coverage.notReviewed, causeOf).map(([cause, gaps]) => ({ cause, gaps }));
 }
 
 export function nameOfPart({ path, lines }: Pick<Gap, 'path' | 'lines'>): string {

@@ -1,5 +1,10 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { serverFor } from '../support/scenario.ts';
+import { Sights } from '../../src/review/sights.ts';
+import { folderWith, serverFor } from '../support/scenario.ts';
 import { claim, cleanEnv, filesOf, found, isCheck, numbered, reviewing, ruled, save } from './support.ts';
 
 const CODE = { 'a.js': 'start();\nquery(sql + id);\n' };
@@ -26,6 +31,51 @@ test.each([
   expect((await again()).requests).toEqual([]);
   save(cwd, edit);
   expect((await again()).report.answers).toEqual({ new: 1, reused: 1 });
+});
+
+test('a search holds exactly while it would find the same, whatever is done to the files', async () => {
+  const path = fc.constantFrom('a.js', 'b.py', 'd/c.js', 'd/e/f.js', 'g/h.js');
+  const text = fc.constantFrom('one\r\n', 'one two\n', 'two\none', 'three', 'one\0');
+  const step = fc.oneof(
+    fc.tuple(path, text).map(
+      ([name, content]) =>
+        (cwd) =>
+          save(cwd, { [name]: content }),
+    ),
+    path.map((name) => (cwd) => rmSync(join(cwd, name), { force: true })),
+    fc.constantFrom('d/', '*.py', '').map((rule) => (cwd) => save(cwd, { '.gitignore': rule })),
+    fc.constant((cwd) => existsSync(join(cwd, 'd')) && renameSync(join(cwd, 'd'), join(cwd, randomUUID()))),
+  );
+  const look = fc.record({
+    kind: fc.constant('search'),
+    path: fc.constantFrom('.', '.', 'd', 'a.js'),
+    args: fc.constantFrom(['--files'], ['--regexp=one'], ['--regexp=two', '--type=js', '--context=1']),
+  });
+  const holds = async (files, steps, looks) => {
+    const cwd = folderWith(Object.fromEntries(files));
+    const first = new Sights(cwd, [], () => undefined);
+    const seen = await Promise.all(looks.map((each) => first.take(each)));
+    for (const change of steps) change(cwd);
+    const later = new Sights(cwd, [], () => [...first.snapshot.stamps]);
+    for (const sight of seen) expect(later.holds(sight)).toBe((await first.take(sight.look)).digest === sight.digest);
+  };
+  const files = fc.array(fc.tuple(path, text), { minLength: 3 });
+  const property = fc.asyncProperty(
+    files,
+    fc.array(step, { maxLength: 2 }),
+    fc.array(look, { minLength: 2, maxLength: 2 }),
+    holds,
+  );
+  await fc.assert(property, { seed: 6, numRuns: 30 });
+});
+
+test('a search of files with mixed line endings gives one digest, whichever file comes last', async () => {
+  const cwd = folderWith(Object.fromEntries(numbered(40).map((_, at) => [`f${at}`, at % 2 ? 'one\r\n' : 'one\n'])));
+  const sights = new Sights(cwd, [], () => undefined);
+  const seen = await Promise.all(
+    numbered(12).map(() => sights.take({ kind: 'search', path: '.', args: ['--regexp=one'] })),
+  );
+  expect(new Set(seen.map(({ digest }) => digest)).size).toBe(1);
 });
 
 test('an answer that used a shell holds until any file changes', async () => {
