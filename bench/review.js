@@ -1,56 +1,93 @@
-// Reviews a generated repository against a scripted model: under a cap, to the end, unchanged, and after one edit.
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+// node bench/review.js [FILES...]: reviews of real code, copied from node_modules, against a scripted model.
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, cpSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
 import { startModelServer } from '../test/support/model-server.js';
+import { timeProcess } from './measure.js';
 
-const TROUPE = fileURLToPath(new URL('../dist/troupe.js', import.meta.url));
-const count = Number(process.argv[2] ?? 1000);
-const home = mkdtempSync(join(tmpdir(), 'troupe-bench-'));
-const cwd = join(home, 'code');
+const pathTo = (path) => fileURLToPath(new URL(path, import.meta.url));
+const MODULES = pathTo('../node_modules');
+const MODEL = 'openai-compatible/scripted';
+const LIBRARY = `const { review } = await import(${JSON.stringify(pathTo('../dist/review.js'))});
+const { status } = await review({ model: '${MODEL}', cwd: 'code', paths: ['.'], cacheDir: '../.troupe/reviews' });
+process.exitCode = Number(status !== 'completed');`;
+const INTERFACES = {
+  command: [pathTo('../dist/troupe.js'), 'review', 'code', '--model', MODEL],
+  library: ['--input-type=module', '--eval', LIBRARY],
+};
 
-/** One file in thirteen has a fault. */
-function writeFile(index) {
-  const folder = join(cwd, `p${index % 12}/m${index % 50}`);
-  const functions = Array.from({ length: 5 + ((index * 37) % 60) }, (_, at) => {
-    const body = at === 0 && index % 13 === 0 ? 'eval(input)' : `compute(input, ${at})`;
-    return `export function f${index}_${at}(input) {\n  return ${body};\n}\n`;
-  });
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, `f${index}.js`), functions.join('\n'));
-}
+const sources = readdirSync(MODULES, { recursive: true })
+  .filter((path) => /(?<!\.d|\.min)\.[jt]s$/.test(path) && !path.includes('node_modules'))
+  .filter((path) => statSync(join(MODULES, path)).isFile() && statSync(join(MODULES, path)).size < 2 ** 16)
+  .sort();
 
-function respond({ task }) {
+/** A reviewer of correctness reports the first `catch` of each file. One that looks things up searches and reads once. */
+function respond({ task, turn, system }, looksUp) {
   if (task.startsWith('Try to refute')) return JSON.stringify({ reason: 'Nothing stops it.', verdict: 'confirmed' });
-  const fault = { line: 2, quote: 'eval(input)', reason: 'Input is run.', title: 'Runs input', fix: 'Parse it.' };
-  const paths = task.split('\nFile "').flatMap((file) => (file.includes('eval(') ? file.split('"', 1) : []));
-  return JSON.stringify({
-    findings: paths.map((path) => ({ path, ...fault, category: 'injection', severity: 'high' })),
-  });
-}
-
-async function review(...flags) {
-  const args = [TROUPE, 'review', '.', '--model', 'anthropic/claude-sonnet-5', '--output-format', 'json', ...flags];
-  const env = { PATH: process.env.PATH, HOME: home, ...server.env };
-  const { stdout, durationMs } = await execa(process.execPath, args, { cwd, env, extendEnv: false, reject: false });
-  const { shards, coverage, findings, answers, usage } = JSON.parse(stdout);
-  const seconds = Number((durationMs / 1000).toFixed(1));
-  return {
-    shards,
-    reviewed: coverage.reviewed.length,
-    findings: findings.length,
-    ...answers,
-    usd: usage.costUsd,
-    seconds,
+  const files = task.split('\nFile "').slice(1);
+  const pathOf = (file) => file.split('"', 1)[0];
+  if (looksUp && turn === 0) {
+    const names = task.match(/(?<=function |const |class )\w{8,}/g) ?? ['nothingAtAll'];
+    const pattern = names[system.length % names.length];
+    return {
+      calls: [
+        ['Grep', { pattern }],
+        ['Read', { file_path: pathOf(files[0]), limit: 100 }],
+      ],
+    };
+  }
+  const fault = {
+    reason: 'It goes on.',
+    title: 'Hides an error',
+    category: 'error-handling',
+    severity: 'low',
+    fix: '',
   };
+  const findings = (system.includes('correctness:') ? files : []).flatMap((file) => {
+    const [, line, quote] = /^ (\d+)\t(.*\bcatch \(.*)$/m.exec(file) ?? [];
+    return line ? { path: pathOf(file), line: Number(line), quote, ...fault } : [];
+  });
+  return JSON.stringify({ findings });
 }
 
-for (let index = 0; index < count; index++) writeFile(index);
-const server = await startModelServer(respond, { keepRequests: false });
-const results = { capped: await review('--max-cost', '5'), rest: await review(), unchanged: await review() };
-appendFileSync(join(cwd, 'p7/m7/f7.js'), '\nmore();\n');
-console.table({ ...results, edited: await review() });
-server.close();
-rmSync(home, { recursive: true });
+async function timeReviews(home, edited, args, looksUp) {
+  let calls = 0;
+  const server = await startModelServer((request) => ++calls && respond(request, looksUp), { keepRequests: false });
+  const time = async () => {
+    calls = 0;
+    // The server stays, since its address is part of what an answer is kept under.
+    const { wallS, peakMiB, exitCode, errors } = await timeProcess(
+      process.execPath,
+      args,
+      { ...server, close() {} },
+      home,
+    );
+    if (exitCode !== 0) throw new Error(`The review did not complete: ${errors}`);
+    return `${wallS.toFixed(2)} s, ${Math.round(peakMiB)} MiB, ${calls} calls`;
+  };
+  const times = { first: await time(), unchanged: await time() };
+  appendFileSync(edited, '\nmore();\n');
+  times['one file edited'] = await time();
+  server.close();
+  rmSync(join(home, '.troupe'), { recursive: true });
+  return times;
+}
+
+for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [20, 5000]) {
+  const home = mkdtempSync(join(tmpdir(), 'troupe-bench-'));
+  const paths = Array.from({ length: count }, (_, index) => sources[Math.floor((index * sources.length) / count)]);
+  for (const path of paths) cpSync(join(MODULES, path), join(home, 'code', path));
+  execFileSync('git', ['init', '--quiet'], { cwd: join(home, 'code'), env: { PATH: process.env.PATH } });
+  const edited = join(home, 'code', paths[count >> 1]);
+  for (const [name, looksUp] of [
+    ['command', false],
+    ['library', false],
+    ['command', true],
+  ]) {
+    const times = await timeReviews(home, edited, INTERFACES[name], looksUp);
+    console.log(`${count} files, ${name}${looksUp ? ', with look-ups' : ''}:`, times);
+  }
+  rmSync(home, { recursive: true });
+}
