@@ -1,18 +1,18 @@
 import { serviceOf } from './provider.ts';
 import type { AgentScript, ProviderModel } from './scenario.ts';
+import type { Size } from './size.ts';
 
 /** What an agent and all below it need, if none of them ever waits. */
-export interface Demand {
+export interface Demand extends Size {
   slotMs: number;
   modelMs: number;
   /** From its start to its end. */
   aloneMs: number;
-  calls: number;
   uncachedTokens: number;
 }
 
 export function demandOf({ turns, prefixTokens }: AgentScript, provider: ProviderModel): Demand {
-  const sum: Demand = { slotMs: 0, modelMs: 0, aloneMs: 0, calls: 0, uncachedTokens: 0 };
+  const sum: Demand = { slotMs: 0, modelMs: 0, aloneMs: 0, calls: 0, agents: 1, uncachedTokens: 0 };
   let [knownTokens, nowMs] = [prefixTokens, 0];
   /** When the children end that each turn must wait for. */
   const readyAt: number[] = [];
@@ -21,7 +21,7 @@ export function demandOf({ turns, prefixTokens }: AgentScript, provider: Provide
     if (call) {
       const uncachedTokens = Math.max(0, call.inputTokens - (provider.cacheMs > 0 ? knownTokens : 0));
       const { totalMs } = serviceOf(call, uncachedTokens, provider);
-      add(sum, { slotMs: totalMs, modelMs: totalMs, calls: 1, uncachedTokens });
+      add(sum, { slotMs: totalMs, modelMs: totalMs, calls: 1, agents: 0, uncachedTokens });
       [knownTokens, nowMs] = [call.inputTokens, nowMs + totalMs];
     }
     for (const child of children) {
@@ -42,5 +42,6 @@ function add(sum: Demand, more: Omit<Demand, 'aloneMs'>): void {
   sum.slotMs += more.slotMs;
   sum.modelMs += more.modelMs;
   sum.calls += more.calls;
+  sum.agents += more.agents;
   sum.uncachedTokens += more.uncachedTokens;
 }

@@ -1,11 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { group } from 'd3-array';
-import { oneLine } from '../display.ts';
-import type { Track } from '../journal/tracks.ts';
-import { criticalPathOf } from './critical-path.ts';
-import type { Lane, PageData } from './page/data.ts';
+import type { PageData } from './page/data.ts';
 
 const STYLE = `
 body { font: 14px/1.5 system-ui, sans-serif; color: #1c2230; background: #fff; max-width: 1120px; margin: 2rem auto; padding: 0 1rem; }
@@ -35,29 +31,4 @@ export function pageOf(data: PageData): string {
 </body>
 </html>
 `;
-}
-
-/** In the tree's order, from the root's start. Past the first `most`, only those on the critical path are kept. */
-export function lanesOf(tracks: Track[], most: number): Lane[] {
-  const [critical, byParent] = [criticalPathOf(tracks), group(tracks, ({ parentId }) => parentId)];
-  const below = (id: string | null): Track[] =>
-    (byParent.get(id) ?? []).flatMap((track) => [track, ...below(track.id)]);
-  const since = (at: number): number => Math.round(at - (tracks[0]?.from ?? 0));
-  return below(null)
-    .filter(({ spans }, index) => index < most || spans.some((span) => critical.has(span)))
-    .map(({ id, type, description, status, spans }) => ({
-      id,
-      label: '  '.repeat(id.split('.').length - 1) + oneLine(`${id} ${type} ${description}`),
-      status,
-      spans: spans.map((span) => ({
-        kind: span.kind,
-        from: since(span.from),
-        to: since(span.to),
-        isCritical: critical.has(span),
-      })),
-    }));
-}
-
-export function omissionOf(lanes: Lane[], tracks: Track[]): string {
-  return lanes.length < tracks.length ? ` Only ${lanes.length} of its ${tracks.length} agents are drawn.` : '';
 }

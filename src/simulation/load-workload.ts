@@ -9,9 +9,11 @@ import { recordedWorkload } from './recorded.ts';
 import { SHAPES } from './shapes.ts';
 import type { WorkloadFields } from './spec.ts';
 import { syntheticWorkload } from './synthetic.ts';
-import { MAX_TRACE_BYTES, traceWorkload } from './traces.ts';
+import { traceWorkload } from './traces.ts';
 import type { Workload } from './workload.ts';
 
+/** The time to parse YAML grows with the square of a map's keys. */
+const MAX_SPEC_BYTES = 100_000;
 const RUN_ID = /^(?:last|[\da-f][\da-f-]{3,})$/i;
 
 export interface WorkloadChoice {
@@ -24,17 +26,8 @@ export interface WorkloadChoice {
 }
 
 export function loadWorkload({ workload: given, cwd = process.cwd(), journalDir }: WorkloadChoice): Workload {
-  if (typeof given !== 'string')
-    return syntheticWorkload(
-      'custom',
-      specFrom(given, () => 'workload'),
-    );
-  const shape = SHAPES.get(given);
-  if (shape)
-    return syntheticWorkload(
-      given,
-      specFrom(shape, () => given),
-    );
+  const [name, fields] = typeof given === 'string' ? [given, SHAPES.get(given)] : ['custom', given];
+  if (typeof given !== 'string' || fields) return syntheticWorkload(name, specFrom(fields));
   const path = resolve(cwd, given);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats && RUN_ID.test(given)) return recordedWorkload(openRuns({ cwd, journalDir }).get(given));
@@ -44,9 +37,9 @@ export function loadWorkload({ workload: given, cwd = process.cwd(), journalDir 
     throw new TroupeError('INVALID_WORKLOAD', `There is no workload or file "${given}".${hint}`);
   }
   try {
-    if (!/\.jsonl(?:\.gz)?$/i.test(path)) return syntheticWorkload(given, specFromText(readText(path), given));
-    if (stats.size > MAX_TRACE_BYTES) throw new Error(`A trace may hold ${MAX_TRACE_BYTES / 2 ** 20} MiB at most.`);
-    return traceWorkload(given, path);
+    if (/\.jsonl(?:\.gz)?$/i.test(path)) return traceWorkload(given, path);
+    if (stats.size > MAX_SPEC_BYTES) throw new Error('A workload file may hold 100 kB at most.');
+    return syntheticWorkload(given, specFromText(readText(path), given));
   } catch (error) {
     throw error instanceof TroupeError ? error : new TroupeError('INVALID_WORKLOAD', `${given}: ${messageOf(error)}`);
   }

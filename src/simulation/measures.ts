@@ -1,4 +1,5 @@
 import { deviation, max, mean, quantileSorted, sum } from 'd3-array';
+import type { Demand } from './demand.ts';
 import type { Scenario } from './scenario.ts';
 
 /** What one trial came to, on its own clock. */
@@ -55,10 +56,10 @@ export function completionsOf({ endedAt }: Outcome, { runs }: Scenario): number[
   return runs.map(({ arrivalMs }, index) => (endedAt[index] ?? 0) - arrivalMs);
 }
 
-export function measuresOf(outcome: Outcome, scenario: Scenario, aloneMs: number[]): Measures {
+export function measuresOf(outcome: Outcome, scenario: Scenario, demands: Demand[]): Measures {
   const { runs, limits } = scenario;
   const completions = completionsOf(outcome, scenario);
-  const paces = completions.map((ms, index) => (ms > 0 ? Math.min(1, (aloneMs[index] ?? 0) / ms) : 1));
+  const paces = completions.map((ms, index) => (ms > 0 ? Math.min(1, (demands[index]?.aloneMs ?? 0) / ms) : 1));
   const makespanMs = (max(outcome.endedAt) ?? 0) - (runs[0]?.arrivalMs ?? 0);
   completions.sort((a, b) => a - b);
   const quantile = (share: number): number => quantileSorted(completions, share) ?? 0;

@@ -30,7 +30,7 @@ export function specFromText(text: string, file: string): WorkloadSpec {
   return specFrom(document.toJS(), (path) => placeOf(offsetOf(path)));
 }
 
-export function specFrom(given: unknown, placeOf: (path: Path) => string): WorkloadSpec {
+export function specFrom(given: unknown, placeOf = (_: Path): string => 'workload'): WorkloadSpec {
   const { data, error } = z.safeParse(workloadSpec, given, IN_ENGLISH);
   const issue = error?.issues.find(({ code }) => code === 'unrecognized_keys') ?? error?.issues[0];
   const problem = issue ? problemOf(issue) : problemIn(data as WorkloadSpec);
@@ -65,7 +65,7 @@ function problemIn({ agents, roots, load, arrivalGapMs }: WorkloadSpec): Problem
   const names = Object.keys(agents);
   const unknownIn = (weights: Record<string, number> | undefined, path: Path): Problem[] => {
     if (weights && Object.keys(weights).length === 0) return [{ path, message: 'names no agent.' }];
-    const unknown = Object.keys(weights ?? {}).filter((name) => !names.includes(name));
+    const unknown = Object.keys(weights ?? {}).filter((name) => !Object.hasOwn(agents, name));
     return unknown.map((name) => ({
       path,
       message: `names "${name}", which is not in agents.${didYouMean(name, names)}`,

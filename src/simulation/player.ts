@@ -4,8 +4,9 @@ import type { Price } from '../../machines/prices.ts';
 import type { Effect, Input, Job } from '../../machines/supervisor/signals.ts';
 import type { Standing } from '../../machines/supervisor/standing.ts';
 import type { Span } from '../journal/tracks.ts';
+import { Itinerary } from './itinerary.ts';
 import { type Client, clientOf, type ModelledProvider, type Response } from './provider.ts';
-import { type AgentScript, type ScriptedCall, type Turn, withWorkOf } from './scenario.ts';
+import type { AgentScript, ScriptedCall, Turn } from './scenario.ts';
 
 export interface Part extends Job {
   script: AgentScript;
@@ -42,15 +43,14 @@ export class Player implements Caller {
   readonly #world: World;
   readonly #key: string;
   readonly #client: Client;
-  #turns: Turn[];
-  #next = 0;
+  readonly #itinerary: Itinerary;
   #grant: Grant | undefined;
   #queued: QueuedCall | undefined;
   #isBeingServed = false;
   #cancelTimer: (() => void) | undefined;
-  /** How many children each turn still waits for. */
-  readonly #awaited = new Map<number, number>();
-  #refused: AgentScript[] = [];
+  /** How many children each turn still waits for. Most agents have none, and a Map is large. */
+  #awaited: Map<number, number> | undefined;
+  #refused: AgentScript[] | undefined;
   #state: 'busy' | 'idle' | 'over' = 'busy';
 
   constructor(
@@ -62,15 +62,15 @@ export class Player implements Caller {
     this.#world = world;
     this.#key = key;
     this.#client = clientOf(script);
-    this.#turns = script.turns;
+    this.#itinerary = new Itinerary(script);
     this.prefix = world.warms(script.prefixTokens) ? script.type : undefined;
   }
 
   /** Takes the next turn, unless it has to wait for children. */
   proceed(): void {
-    if (this.#refused.length > 0) this.#takeOnRefusedWork();
-    const turn = this.#turns[this.#next];
-    const mustWait = turn ? this.#awaited.has(this.#next) : this.#awaited.size > 0;
+    this.#takeOnRefusedWork();
+    const { turn, position } = this.#itinerary;
+    const mustWait = turn ? this.#awaited?.has(position) : Boolean(this.#awaited?.size);
     const wasIdle = this.#state === 'idle';
     this.#state = mustWait ? 'idle' : 'busy';
     if (mustWait) {
@@ -112,7 +112,7 @@ export class Player implements Caller {
 
   send(): void {
     const { provider, traffic } = this.#world;
-    const call = this.#turns[this.#next]?.call as ScriptedCall;
+    const call = this.#itinerary.turn?.call as ScriptedCall;
     const response = provider.request(this.#client, call, this.#grant?.outputTokens, traffic.clock.now());
     this.enter('model');
     if (response.type === 'reply') this.#receive(response, call);
@@ -121,10 +121,10 @@ export class Player implements Caller {
   }
 
   childEnded({ awaitedAt, script }: Part, wasRefused: boolean): void {
-    const left = (this.#awaited.get(awaitedAt) ?? 1) - 1;
-    if (left > 0) this.#awaited.set(awaitedAt, left);
-    else this.#awaited.delete(awaitedAt);
-    if (wasRefused) this.#refused.push(script);
+    const left = (this.#awaited?.get(awaitedAt) ?? 1) - 1;
+    if (left > 0) this.#awaited?.set(awaitedAt, left);
+    else this.#awaited?.delete(awaitedAt);
+    if (wasRefused && !this.#refused?.push(script)) this.#refused = [script];
     if (left === 0 && this.#state === 'idle') this.proceed();
   }
 
@@ -155,18 +155,17 @@ export class Player implements Caller {
       this.#grant = this.#queued = undefined;
       provider.closed();
       queued.served();
-      const isAnswer = this.#next === this.#turns.length - 1;
       tell({
         type: 'spent',
         agent: this.#key,
         tokens: call.inputTokens + outputTokens,
         outputTokens,
         cost: costUsd,
-        isAnswer,
+        isAnswer: this.#itinerary.isAtLastTurn,
       });
       if (outputTokens < call.outputTokens) this.exit(CUT_OFF);
       else if (isLast) this.exit(COMPLETED);
-      else this.#act(this.#turns[this.#next] as Turn);
+      else this.#act(this.#itinerary.turn as Turn);
     };
     this.#isBeingServed = true;
     this.#after(firstTokenMs, () => {
@@ -184,9 +183,10 @@ export class Player implements Caller {
 
   #act({ toolMs, children }: Turn): void {
     const { tell, partOf } = this.#world;
-    this.#next++;
+    this.#itinerary.advance();
     for (const script of children) {
-      const awaitedAt = this.#next + (script.overlapTurns ?? 0);
+      const awaitedAt = this.#itinerary.position + (script.overlapTurns ?? 0);
+      this.#awaited ??= new Map();
       this.#awaited.set(awaitedAt, (this.#awaited.get(awaitedAt) ?? 0) + 1);
       tell({ type: 'delegate', agent: this.#key, job: partOf(script, this, awaitedAt) });
     }
@@ -196,9 +196,9 @@ export class Player implements Caller {
 
   /** Its other children of that turn come first, as they would for a model. */
   #takeOnRefusedWork(): void {
-    if (this.#awaited.has(this.#next)) return;
-    this.#turns = withWorkOf(this.#refused, this.#turns, this.#next);
-    this.#refused = [];
+    if (!this.#refused || this.#awaited?.has(this.#itinerary.position)) return;
+    this.#itinerary.adopt(this.#refused);
+    this.#refused = undefined;
   }
 
   #after(delayMs: number, action: () => void): void {

@@ -30,7 +30,7 @@ export function recordedWorkload(run: RecordedRun): Workload {
     provider: { ...provider, price: price ?? provider.price },
     takes: [],
     isStream: false,
-    expectedCalls: () => demandOf(root, provider).calls,
+    expectedSize: () => demandOf(root, provider),
     draw: () => [{ arrivalMs: 0, priority: 0, root }],
   };
 }

@@ -5,17 +5,18 @@ import { totalTokens } from '../../machines/usage.ts';
 import { formatCost, formatDuration, formatTokens, harmless, oneLine, plural } from '../display.ts';
 import type { RecordedRun } from '../journal/run-store.ts';
 import { describePassage } from '../journal/transcript.ts';
-import { lanesOf, omissionOf, pageOf } from './html.ts';
+import { pageOf } from './html.ts';
+import { lanesOf } from './lanes.ts';
 import type { Lane } from './page/data.ts';
 
-const MAX_LANES = 2000;
+const MOST = { lanes: 2000, spans: 200_000 };
 /** Of all transcripts together. Past it, long passages are cut. */
 const MAX_CHARACTERS = 30_000_000;
 
 /** A recorded run's timeline, with its critical path and each agent's transcript. */
 export function runPage(run: RecordedRun): string {
-  const [{ result, task, summary }, tracks] = [run, run.tracks()];
-  const lanes = lanesOf(tracks, MAX_LANES);
+  const { result, task, summary } = run;
+  const { lanes, omissions } = lanesOf(run.tracks(), MOST);
   const shown = lanes.map(({ id }) => run.agent(id));
   const passages = shown.map(({ agent, transcript }) => [
     ...transcript.map(describePassage),
@@ -51,7 +52,7 @@ export function runPage(run: RecordedRun): string {
     timelines: [
       {
         name: '',
-        caption: `${describePath(lanes)} Click a lane for its transcript.${omissionOf(lanes, tracks)}`,
+        caption: `${describePath(lanes)} Click a lane for its transcript.${omissions}`,
         lanes,
       },
     ],

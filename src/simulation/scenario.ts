@@ -70,11 +70,6 @@ export interface Scenario {
 
 export const NO_CHILDREN: AgentScript[] = [];
 
-/** A parent that is refused a child is told to do the work itself, so the child's turns come next. */
-export function withWorkOf(refused: AgentScript[], turns: Turn[], next: number): Turn[] {
-  return [...turns.slice(0, next), ...refused.flatMap((child) => child.turns), ...turns.slice(next)];
-}
-
 /** The script and all below it, parents first. */
 export function agentsIn(script: AgentScript, found: AgentScript[] = []): AgentScript[] {
   found.push(script);

@@ -7,8 +7,9 @@ import type { Clock } from '../../machines/calls/clock.ts';
 import type { Allowance } from '../../machines/calls/rate-control.ts';
 import type { JsonObject } from '../../machines/conversation.ts';
 import { estimateTokens, NO_TOKENS, promptTokens, type Tokens } from '../../machines/usage.ts';
+import { Itinerary } from './itinerary.ts';
 import { type Client, clientOf, ModelledProvider } from './provider.ts';
-import { type AgentScript, type Scenario, type Turn, withWorkOf } from './scenario.ts';
+import type { AgentScript, Scenario, Turn } from './scenario.ts';
 
 interface Body {
   messages: { role: string; content: string | null }[];
@@ -16,11 +17,9 @@ interface Body {
   tool_choice?: string;
 }
 
-/** One agent's place in its script. */
 interface Role {
   client: Client;
-  turns: Turn[];
-  next: number;
+  itinerary: Itinerary;
 }
 
 const REFUSED = /^Error: No subagent was started/;
@@ -55,13 +54,13 @@ export class ScriptedServer {
 
   /** The task that makes an agent play this script. */
   taskFor(script: AgentScript): string {
-    return String(this.#roles.push({ client: clientOf(script), turns: script.turns, next: 0 }) - 1);
+    return String(this.#roles.push({ client: clientOf(script), itinerary: new Itinerary(script) }) - 1);
   }
 
   async #answer(raw: string, response: ServerResponse): Promise<void> {
     const body: Body = JSON.parse(raw);
     const role = this.#roleOf(body);
-    const turn = role.turns[role.next];
+    const { turn } = role.itinerary;
     const startedAt = this.#clock.now();
     const reply = turn?.call && this.provider.request(role.client, turn.call, body.max_tokens, startedAt);
     if (reply?.type === 'refused') return void response.writeHead(429, { 'retry-after-ms': reply.retryAfterMs }).end();
@@ -74,7 +73,7 @@ export class ScriptedServer {
       await sleepOn(this.#clock, Math.max(0, startedAt + reply.totalMs - this.#clock.now()));
     }
     const isCut = (reply?.tokens.outputTokens ?? 0) < (turn?.call?.outputTokens ?? 0);
-    const calls = turn && !isCut && body.tool_choice !== 'none' ? this.#callsOf(turn, role) : [];
+    const calls = turn && !isCut && body.tool_choice !== 'none' ? this.#callsOf(turn, role.itinerary) : [];
     const delta = calls.length > 0 ? { tool_calls: calls } : { content: 'Done.' };
     const choices = [{ delta, finish_reason: isCut ? 'length' : 'stop' }];
     const usage = usageOf(reply?.tokens ?? NO_TOKENS, raw);
@@ -84,24 +83,24 @@ export class ScriptedServer {
   /** A request that is sent again leaves its agent where it was. */
   #roleOf({ messages }: Body): Role {
     const role = this.#roles[Number.parseInt(messages[1]?.content ?? '', 10)] as Role;
-    const next = messages.filter((message) => message.role === 'assistant').length;
+    const { itinerary } = role;
+    if (messages.filter((message) => message.role === 'assistant').length <= itinerary.position) return role;
     const results = messages.slice(messages.findLastIndex((message) => message.role === 'assistant') + 1);
-    const children = next > role.next ? (role.turns[role.next]?.children ?? []) : [];
-    const refused = children.filter((_, index) => REFUSED.test(results[index]?.content ?? ''));
-    if (refused.length > 0) role.turns = withWorkOf(refused, role.turns, next);
-    role.next = next;
+    const refused = itinerary.turn?.children.filter((_, index) => REFUSED.test(results[index]?.content ?? ''));
+    itinerary.advance();
+    itinerary.adopt(refused ?? []);
     return role;
   }
 
-  #callsOf({ children, toolMs }: Turn, { turns, next }: Role): JsonObject[] {
+  #callsOf({ children, toolMs }: Turn, { position, isAtLastTurn }: Itinerary): JsonObject[] {
     const calls: [string, JsonObject][] = children.map((child) => [
       'Agent',
       { prompt: this.taskFor(child), subagent_type: this.#nameOf(child.type) },
     ]);
-    if (toolMs > 0 || (calls.length === 0 && next < turns.length - 1)) calls.push(['Work', { ms: toolMs, turn: next }]);
+    if (toolMs > 0 || (calls.length === 0 && !isAtLastTurn)) calls.push(['Work', { ms: toolMs, turn: position }]);
     return calls.map(([name, input], index) => ({
       index,
-      id: `call_${next}_${index}`,
+      id: `call_${position}_${index}`,
       function: { name, arguments: JSON.stringify(input) },
     }));
   }

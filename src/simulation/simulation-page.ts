@@ -1,14 +1,14 @@
-import { groups } from 'd3-array';
+import { groups, range } from 'd3-array';
 import { formatDuration } from '../display.ts';
 import { prepareExperiment, type Row, type Simulation, type SimulationOptions } from './experiment.ts';
-import { lanesOf, omissionOf, pageOf } from './html.ts';
+import { pageOf } from './html.ts';
 import { loadWorkload } from './load-workload.ts';
 import type { SweepChart, Timeline } from './page/data.ts';
+import { Sketch } from './sketch.ts';
 import { axesOf, dashed, type Knob, type Point, type Sweep } from './sweep.ts';
 import { notesOn, tableOf } from './tables.ts';
 import type { Workload } from './workload.ts';
 
-const MAX_LANES = 300;
 const MAX_DRAWN_ROWS = 45;
 const USUAL_SEEDS = 5;
 const FACTORS = [0.25, 0.5, 1, 2, 4];
@@ -17,23 +17,26 @@ const LOADS = [0.3, 0.5, 0.7, 0.8, 0.9];
 /** Runs the simulation, and draws it. Unless some knob is swept, it also sweeps the load, or else the concurrency. */
 export async function simulationPage(options: SimulationOptions): Promise<{ simulation: Simulation; html: string }> {
   const workload = loadWorkload(options);
-  const play = await prepareExperiment(workload, options, true);
+  const play = await prepareExperiment(workload, options);
   const isSwept = axesOf(options.sweep ?? {}, workload).some(([, values]) => values.length > 1);
-  const playUsual = isSwept ? undefined : await prepareExperiment(workload, usualSweepOf(workload, options), false);
-  const detailed = await play();
-  const drawn = detailed.policies.slice(0, MAX_DRAWN_ROWS);
+  const playUsual = isSwept ? undefined : await prepareExperiment(workload, usualSweepOf(workload, options));
+  const sketches = range(MAX_DRAWN_ROWS).map(() => new Sketch());
+  const simulation = await play(sketches);
+  const drawn = simulation.policies
+    .slice(0, MAX_DRAWN_ROWS)
+    .map(({ name, at }, index) => ({ name, at, sketch: sketches[index] as Sketch }));
   const html = pageOf({
-    title: `Scheduling policies on ${detailed.workload}`,
-    notes: notesOn(detailed),
-    table: tableOf(detailed, () => true),
+    title: `Scheduling policies on ${simulation.workload}`,
+    notes: notesOn(simulation),
+    table: tableOf(simulation, () => true),
     curves: groups(drawn, ({ at }) => at).map(([at, rows]) => ({
       place: placeOf(at),
-      series: rows.map(({ name, details }) => ({ name, quantilesMs: details?.quantilesMs ?? [] })),
+      series: rows.map(({ name, sketch }) => ({ name, quantilesMs: sketch.quantilesMs })),
     })),
-    sweeps: chartsOf(((await playUsual?.()) ?? detailed).policies),
-    timelines: drawn.map(timelineOf),
+    sweeps: chartsOf(((await playUsual?.()) ?? simulation).policies),
+    timelines: drawn.map(({ name, at, sketch }) => timelineOf(name, at, sketch)),
   });
-  return { simulation: { ...detailed, policies: detailed.policies.map(({ details: _, ...row }) => row) }, html };
+  return { simulation, html };
 }
 
 function usualSweepOf(workload: Workload, options: SimulationOptions): SimulationOptions {
@@ -70,13 +73,11 @@ function chartsOf(rows: Row[]): SweepChart[] {
     }));
 }
 
-function timelineOf({ name, at, details }: Row): Timeline {
-  const tracks = details?.tracks ?? [];
-  const lanes = lanesOf(tracks, MAX_LANES);
-  const took = formatDuration(lanes[0]?.spans.at(-1)?.to ?? 0);
+function timelineOf(name: string, at: Point, { timeline }: Sketch): Timeline {
+  const { lanes = [], omissions = '', tookMs = 0 } = timeline ?? {};
   return {
     name: [name, placeOf(at)].filter(Boolean).join(', at '),
-    caption: `The first seed's largest run, which took ${took}.${omissionOf(lanes, tracks)}`,
+    caption: `The first seed's largest run, which took ${formatDuration(tookMs)}.${omissions}`,
     lanes,
   };
 }

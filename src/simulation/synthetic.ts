@@ -1,9 +1,9 @@
 import { bisectRight, cumsum, sum } from 'd3-array';
-import { TroupeError } from '../errors.ts';
 import { meanOf, type Random, samplerOf } from './distributions.ts';
 import { type AgentScript, NO_CHILDREN, type RunScript, type Turn } from './scenario.ts';
+import { checkDrawn, type Size } from './size.ts';
 import type { AgentSpec, WorkloadSpec } from './spec.ts';
-import { arriving, gapsAtLoad, MAX_TRIAL_CALLS, type Shape, type Workload } from './workload.ts';
+import { arriving, gapsAtLoad, type Shape, type Workload } from './workload.ts';
 
 type Weights = Record<string, number>;
 type Drawn = Exclude<keyof AgentSpec, 'prefixTokens' | 'children' | 'priority' | 'modelMs'>;
@@ -18,7 +18,7 @@ export function syntheticWorkload(name: string, given: WorkloadSpec): Workload {
     provider: given.provider,
     takes: delegates ? ['runs', 'load', 'fanOut'] : ['runs', 'load'],
     isStream: given.runs > 1,
-    expectedCalls: (shape) => expectedCalls(shaped(given, shape)),
+    expectedSize: (shape) => expectedSize(shaped(given, shape)),
     draw: (random, shape) => new Author(shaped(given, shape), random).writeRuns(),
   };
 }
@@ -36,16 +36,21 @@ function rootsOf({ roots, agents }: WorkloadSpec): Weights {
   return roots ?? { [Object.keys(agents)[0] ?? '']: 1 };
 }
 
-function expectedCalls(spec: WorkloadSpec): number {
+function expectedSize(spec: WorkloadSpec): Size {
+  return { calls: expectedSum(spec, ({ turns }) => Math.max(1, meanOf(turns))), agents: expectedSum(spec, () => 1) };
+}
+
+/** Over all agents of all runs. */
+function expectedSum(spec: WorkloadSpec, amountOf: (agent: AgentSpec) => number): number {
   let below: Weights = {};
   const mixed = (weights: Weights = {}): number =>
     sum(Object.entries(weights), ([name, weight]) => weight * (below[name] ?? 0)) / (sum(Object.values(weights)) || 1);
   for (let level = 0; level <= spec.treeDepth; level++) {
-    const calls = Object.entries(spec.agents).map(([name, { turns, fanOut, children }]) => [
+    const amounts = Object.entries(spec.agents).map(([name, agent]) => [
       name,
-      Math.max(1, meanOf(turns)) + meanOf(fanOut) * mixed(children),
+      amountOf(agent) + meanOf(agent.fanOut) * mixed(agent.children),
     ]);
-    below = Object.fromEntries(calls);
+    below = Object.fromEntries(amounts);
   }
   return spec.runs * mixed(rootsOf(spec));
 }
@@ -55,11 +60,12 @@ class Author {
   readonly #spec: WorkloadSpec;
   readonly #random: Random;
   readonly #dice = new Map<string, Dice>();
-  #calls = 0;
+  readonly #size: Size;
 
   constructor(spec: WorkloadSpec, random: Random) {
     this.#spec = spec;
     this.#random = random;
+    this.#size = { calls: 0, agents: spec.runs };
     for (const [type, { prefixTokens: _, priority: __, children = {}, ...drawn }] of Object.entries(spec.agents)) {
       const samplers = Object.entries(drawn).flatMap(([field, given]) =>
         given === undefined ? [] : [[field, samplerOf(given, random)]],
@@ -86,12 +92,9 @@ class Author {
     const dice = this.#dice.get(type) as Dice;
     const fanOut = depth < this.#spec.treeDepth ? Math.round(dice.fanOut()) : 0;
     const count = Math.max(fanOut > 0 ? 2 : 1, Math.round(dice.turns()));
-    this.#calls += count;
-    if (this.#calls + fanOut > MAX_TRIAL_CALLS)
-      throw new TroupeError(
-        'INVALID_WORKLOAD',
-        `This seed draws over ${MAX_TRIAL_CALLS} model calls, the most for one trial.`,
-      );
+    this.#size.calls += count;
+    this.#size.agents += fanOut;
+    checkDrawn(this.#size);
     const turns: Turn[] = [];
     for (let left = count, inputTokens = dice.inputTokens(); left > 0; left--, inputTokens += dice.addedTokens()) {
       const outputTokens = Math.round(left === 1 ? dice.answerTokens() : dice.outputTokens());

@@ -1,17 +1,16 @@
 // Conversations in the format of kv-cache-tester: one JSON object a line, with sizes and times and no text.
-import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
-import { max, sum } from 'd3-array';
+import { max } from 'd3-array';
 import * as z from 'zod/mini';
 import { IN_ENGLISH } from '../../actors/tool.ts';
 import { TroupeError } from '../errors.ts';
 import { parseJson } from '../json.ts';
 import { demandOf } from './demand.ts';
 import type { AgentScript, Turn } from './scenario.ts';
+import { checkAmount, MAX_TRIAL, type Size } from './size.ts';
 import { DEFAULT_SETTING } from './spec.ts';
+import { linesOfTrace } from './trace-file.ts';
 import { arriving, gapsAtLoad, type Workload } from './workload.ts';
 
-export const MAX_TRACE_BYTES = 256 * 2 ** 20;
 /** After so long a pause, a person was away. */
 const LONGEST_TOOL_S = 300;
 const SETTING = { ...DEFAULT_SETTING, limits: { ...DEFAULT_SETTING.limits, maxConcurrent: 32 } };
@@ -34,13 +33,16 @@ type Request = z.output<typeof request>;
 type Parse = <Schema extends z.ZodMiniType>(schema: Schema, value: unknown, path: PropertyKey[]) => z.output<Schema>;
 
 export function traceWorkload(name: string, path: string): Workload {
-  const stored = readFileSync(path);
-  const text = new TextDecoder().decode(
-    /\.gz$/i.test(path) ? gunzipSync(stored, { maxOutputLength: MAX_TRACE_BYTES }) : stored,
-  );
-  const roots = text.split('\n').flatMap((line, index) => (line.trim() ? runsOf(line, `${name}:${index + 1}`) : []));
+  const [roots, size]: [AgentScript[], Size] = [[], { calls: 0, agents: 0 }];
+  for (const [line, number] of linesOfTrace(path))
+    for (const root of runsOf(line, `${name}:${number}`)) {
+      const { calls, agents } = demandOf(root, SETTING.provider);
+      roots.push(root);
+      size.calls += calls;
+      size.agents += agents;
+      checkAmount(`${name} holds at least`, size.agents, 'agents', MAX_TRIAL.agents);
+    }
   if (roots.length === 0) throw new TroupeError('INVALID_WORKLOAD', `${name} holds no requests.`);
-  const calls = sum(roots, (root) => demandOf(root, SETTING.provider).calls);
   const runs = roots.map((root) => ({ priority: 0, root }));
   return {
     name,
@@ -48,7 +50,7 @@ export function traceWorkload(name: string, path: string): Workload {
     ...SETTING,
     takes: ['load'],
     isStream: true,
-    expectedCalls: () => calls,
+    expectedSize: () => size,
     draw: (random, { load = LOAD }) => arriving(runs, random, gapsAtLoad(load, runs, SETTING, random)),
   };
 }

@@ -3,9 +3,7 @@ import { randomExponential } from 'd3-random';
 import { demandOf } from './demand.ts';
 import type { Random } from './distributions.ts';
 import type { Limits, ProviderModel, RunScript } from './scenario.ts';
-
-/** The most model calls in one trial. */
-export const MAX_TRIAL_CALLS = 5_000_000;
+import type { Size } from './size.ts';
 
 /** What a sweep can change about the work itself. */
 export interface Shape {
@@ -24,7 +22,7 @@ export interface Workload {
   takes: (keyof Shape)[];
   /** Whether its runs arrive one after another. */
   isStream: boolean;
-  expectedCalls(shape: Shape): number;
+  expectedSize(shape: Shape): Size;
   /** In order of arrival. */
   draw(random: Random, shape: Shape): RunScript[];
 }

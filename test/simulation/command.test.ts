@@ -86,7 +86,7 @@ test.each([
   ['agents:\n  lead:\n    fanOut: 2', /w\.yaml:3: agents\.lead\.fanOut needs children/],
   ['agents:\n  a: {}\n b: [', /w\.yaml:3: It is not valid YAML/],
   ['', /w\.yaml:1: The workload must hold fields/],
-  ['treeDepth: 99\nagents: {a: {fanOut: 99, children: a}}', /One trial would make about .* the most is 5000000/],
+  ['treeDepth: 99\nagents: {a: {fanOut: 99, children: a}}', /One trial would make about .* the most is 2,000,000/],
 ])('the workload %j is refused with its line and field', async (text, message) => {
   const { stderr, exitCode } = await simulate({ 'w.yaml': text }, '--workload', 'w.yaml');
   expect([stderr, exitCode]).toEqual([expect.stringMatching(message), 2]);
