@@ -34,8 +34,14 @@ const QUEUES = {
   }),
 };
 for (const [name, workloadOf] of Object.entries(QUEUES)) {
-  const [short, long] = [await timed(workloadOf(5000), { seeds: 5 }), await timed(workloadOf(50_000), { seeds: 5 })];
-  console.log(`50,000 ${name} take ${(long.ms / short.ms).toFixed(1)} times as long as 5,000`);
+  // Each length does the same work in all, so that none is timed more roughly than another.
+  const times = [];
+  for (const length of [500, 5000, 50_000]) {
+    const seeds = 150_000 / length;
+    times.push((await timed(workloadOf(length), { seeds })).ms / seeds);
+  }
+  const [first, second] = [1, 2].map((at) => (times[at] / times[at - 1]).toFixed(1));
+  console.log(`${name}: 5,000 take ${first} times as long as 500, and 50,000 take ${second} times as long as 5,000`);
 }
 
 // The larger the queue, the slower it settles.

@@ -1,5 +1,6 @@
 // How `sim` plays a reviewer or a refuter: it matches its patterns against the numbered code in the task.
 import { PATTERNS } from './sim-patterns.ts';
+import { parseJson } from './wire.ts';
 
 interface Row {
   path: string;
@@ -25,7 +26,7 @@ function rowsOf(task: string): Row[] {
   let path = '';
   return task.split('\n').flatMap((text) => {
     const named = /^File ("(?:[^"\\]|\\.)*")/.exec(text)?.[1];
-    if (named) path = JSON.parse(named);
+    if (named) path = String(parseJson(named));
     const [, mark, line, code = ''] = /^([ +])(\d+)\t(.*)$/s.exec(text) ?? [];
     return line ? { path, line: Number(line), isAdded: mark === '+', code } : [];
   });
@@ -55,9 +56,10 @@ function findingsIn(rows: Row[], system: string): object[] {
 }
 
 function verdictOn(task: string, rows: Row[]): { reason: string; verdict: string } {
-  const { path = '', startLine, title } = JSON.parse(/\nThe claim: ([^\n]*)/.exec(task)?.[1] ?? '{}');
+  const { path = '', startLine, title } = Object(parseJson(/\nThe claim: ([^\n]*)/.exec(task)?.[1] ?? ''));
   const code = rows.find(({ line }) => line === startLine)?.code ?? '';
-  const { field, category } = PATTERNS.find(({ concern }) => concern.toLowerCase() === title?.toLowerCase()) ?? {};
+  const { field, category } =
+    PATTERNS.find(({ concern }) => concern.toLowerCase() === String(title).toLowerCase()) ?? {};
   if (category !== 'other' && COMMENT.test(code)) return { reason: 'The line is a comment.', verdict: 'refuted' };
   if (field === 'security' && NOT_SHIPPED.test(path))
     return { reason: 'The file is a test, an example or a document.', verdict: 'refuted' };

@@ -63,7 +63,8 @@ export type RefuterAnswer = z.infer<typeof refuterAnswer>;
 
 /** Each whole finding in an answer that was stopped, is cut short, or has faults elsewhere. */
 export function findingsSoFar(text: string): ReviewAnswer {
-  const objects = text.match(/\{\s*(?="\w+"\s*:)(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}/g) ?? [];
+  // The bound on an object's strings and marks keeps the time linear.
+  const objects = text.match(/\{\s*(?="\w+"\s*:)(?:[^{}"]|"(?:[^"\\]|\\.)*"){1,500}\}/g) ?? [];
   return { findings: objects.flatMap(claimIn) };
 }
 

@@ -4,7 +4,7 @@ import { ascending, maxIndex } from 'd3-array';
 import { clip } from '../index.ts';
 import { type Category, type Claim, type RefuterAnswer, rankOf, type Severity } from './answers.ts';
 import { isShown } from './listing.ts';
-import { around, compact, findQuote, type Range } from './quotes.ts';
+import { around, compactLines, findQuote, type Range } from './quotes.ts';
 import { isBlankOrComment, type SourceFile } from './source-file.ts';
 
 export interface Candidate {
@@ -48,6 +48,7 @@ const MAX_TEXT_CHARACTERS = 4000;
 /** The share of their words that two findings on the same lines must have in common, to be one. */
 const ALIKE = { ofTwoReviewers: 0.3, ofOne: 0.6 };
 const LEAST_SHARED_WORDS = 2;
+const MAX_DECLARATION_CHARACTERS = 1000;
 const DECLARATION = /^\s*(?:\w+ )*(?:function|def|class|fn|func)\b.*[{:]\s*$/;
 const FILLER = new Set(
   'the and that this with for from not are was but its can has have which when then into any all will line'.split(' '),
@@ -126,12 +127,17 @@ export function fingerprinted(findings: Judged[], files: Map<string, SourceFile>
 
 /** The longest statement in a quote. A model quotes more or less around a fault, and that is the likeliest to stay. */
 function anchorOf({ startLine, endLine }: Candidate, lines: string[]): [code: string, occurrence: number] {
+  const { pieces } = compactLines(lines);
   const weights = lines
     .slice(startLine - 1, endLine)
-    .map((line) => (isBlankOrComment(line) || DECLARATION.test(line) ? 0 : compact(line).length));
-  const upToIt = lines.slice(0, startLine + maxIndex(weights)).map(compact);
+    .map((line, index) => (isStatement(line) ? pieces[startLine - 1 + index]?.length : 0));
+  const upToIt = pieces.slice(0, startLine + maxIndex(weights));
   const code = upToIt.at(-1) ?? '';
   return [code, upToIt.filter((line) => line === code).length];
+}
+
+function isStatement(line: string): boolean {
+  return !isBlankOrComment(line) && (line.length > MAX_DECLARATION_CHARACTERS || !DECLARATION.test(line));
 }
 
 function inReportOrder(a: Candidate, b: Candidate): number {

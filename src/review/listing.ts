@@ -42,12 +42,10 @@ export function partsOf(file: SourceFile, maxCharacters: number): Part[] {
 }
 
 export function excerptOf(file: SourceFile, [first, last]: Range, quote: string): string {
-  const rows = rowsOf(file)
-    .filter(({ line }) => line >= first - CONTEXT_LINES && line <= last + CONTEXT_LINES)
-    .map((row) => {
-      const most = EXCERPT_CHARACTERS[row.line >= first && row.line <= last ? 'claimed' : 'context'];
-      return { ...row, code: around(quote, row.code, most) };
-    });
+  const rows = rowsOf(file, [Math.max(first - CONTEXT_LINES, 1), last + CONTEXT_LINES]).map((row) => {
+    const most = EXCERPT_CHARACTERS[row.line >= first && row.line <= last ? 'claimed' : 'context'];
+    return { ...row, code: around(quote, row.code, most) };
+  });
   return listing(file, rows);
 }
 
@@ -65,13 +63,16 @@ export function unnumbered(text: string): string {
   return text.replace(/(?<=^[ +])\d+(?=\t)|(?<=^\[lines (?:from )?)[\d-]+/gm, '');
 }
 
-function rowsOf({ lines, change }: SourceFile): Row[] {
+function rowsOf({ lines, change }: SourceFile, [first, last]: Range = [1, Infinity]): Row[] {
   const mark = change && !change.hunks ? '+' : ' ';
-  const rows = lines.map((code, index): Row => ({ line: index + 1, mark, code }));
-  const hunks = change?.hunks ?? [];
-  for (const { start, added } of hunks) for (const row of rows.slice(start - 1, start - 1 + added)) row.mark = '+';
-  const removed = hunks.flatMap(({ start, removed }) => removed.map((code): Row => ({ line: start, mark: '-', code })));
-  return [...removed, ...rows].sort((a, b) => a.line - b.line);
+  const rows = lines.slice(first - 1, last).map((code, index): Row => ({ line: first + index, mark, code }));
+  const hunks = change?.hunks?.filter(({ start, added }) => start <= last && start + added >= first) ?? [];
+  for (const { start, added } of hunks)
+    for (const row of rows.slice(Math.max(start - first, 0), start + added - first)) row.mark = '+';
+  const removed = hunks.flatMap(({ start, removed }) =>
+    start < first ? [] : removed.map((code): Row => ({ line: start, mark: '-', code })),
+  );
+  return removed.length > 0 ? [...removed, ...rows].sort((a, b) => a.line - b.line) : rows;
 }
 
 function nearChanges(rows: Row[]): Row[] {

@@ -1,18 +1,30 @@
+import { cumsum } from 'd3-array';
 import type { SourceFile } from './source-file.ts';
 
 export type Range = [first: number, last: number];
+
+/** Lines without their white space, also as one text, and where each ends in that. */
+interface Compacted {
+  pieces: string[];
+  text: string;
+  ends: Float64Array;
+}
 
 /** A shorter quote is somewhere in every file, so it must be a whole line. */
 const MIN_FRAGMENT_CHARACTERS = 8;
 /** A quote may skip this many lines at a time. */
 const MAX_SKIPPED_LINES = 10;
 const MAX_QUOTED_LINES = 20;
+/** The start of a longer quote stands for it. */
+const MOST = { characters: 10_000, lines: 500 };
 const NEEDLE_CHARACTERS = 60;
 const LINE_MARK = /^(?:[ +]*\d+\t|[+-]\t)/gm;
 /** As Grep, an editor or a diff would mark a line. */
 const OTHER_MARK = /^(?:[ \t+]*(?:[^\s:]+:|L|line )?\d+ *[:|.→ ]|[+-])/gim;
 const CODE_MARKS = /^\s*(?:```\w*\r?\n|`+)|(?<!`)`+\s*$/g;
 const WORD = /[\p{L}\p{N}]/u;
+/** A file can have many findings, and each is looked for in several ways. */
+const compacted = new WeakMap<string[], Compacted>();
 
 /**
  * Where a quote really stands, white space aside, among the places that are wanted. Of several, the one nearest to
@@ -20,10 +32,11 @@ const WORD = /[\p{L}\p{N}]/u;
  */
 export function findQuote(
   { lines, change }: SourceFile,
-  quote: string,
+  whole: string,
   near: number,
   isWanted: (range: Range) => boolean = () => true,
 ): Range | undefined {
+  const quote = whole.slice(0, MOST.characters);
   const texts = new Set(
     [quote, quote.replace(CODE_MARKS, '')].flatMap((text) => [
       text,
@@ -39,7 +52,7 @@ export function findQuote(
         .filter(({ removed }) => present.length === 0 && search(removed, text).length > 0)
         .map(({ start }): Range => [Math.min(start, lines.length), Math.min(start, lines.length)]);
       const [nearest] = [...present, ...removed].sort(([a], [b]) => Math.abs(a - near) - Math.abs(b - near));
-      if (nearest) return nearest;
+      if (nearest) return [nearest[0], Math.min(nearest[1], nearest[0] + MOST.lines - 1)];
     }
   return undefined;
 }
@@ -53,17 +66,22 @@ export function around(quote: string, text: string, maxCharacters: number): stri
   return `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`.toWellFormed();
 }
 
-export function compact(code: string): string {
+export function compactLines(lines: string[]): Compacted {
+  if (!compacted.has(lines)) {
+    const pieces = lines.map(compact);
+    compacted.set(lines, { pieces, text: pieces.join(''), ends: cumsum(pieces, (piece) => piece.length) });
+  }
+  return compacted.get(lines) as Compacted;
+}
+
+function compact(code: string): string {
   return code.replace(/\s+/g, '');
 }
 
 function placesOf(lines: string[], quote: string): Range[] {
   const wanted = compact(quote);
   if (!WORD.test(wanted)) return [];
-  const pieces = lines.map(compact);
-  const text = pieces.join('');
-  const ends: number[] = [];
-  for (const piece of pieces) ends.push((ends.at(-1) ?? 0) + piece.length);
+  const { text, ends } = compactLines(lines);
   const places: Range[] = [];
   let first = 0;
   for (let at = text.indexOf(wanted); at !== -1; at = text.indexOf(wanted, ends[first])) {
