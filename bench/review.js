@@ -23,12 +23,12 @@ const sources = readdirSync(MODULES, { recursive: true })
   .filter((path) => statSync(join(MODULES, path)).isFile() && statSync(join(MODULES, path)).size < 2 ** 16)
   .sort();
 
-/** A reviewer of correctness reports the first `catch` of each file. One that looks things up searches and reads once. */
-function respond({ task, turn, system }, looksUp) {
+/** A reviewer of correctness reports the first `catch` of each file. One in `oneIn` first searches and reads once. */
+function respond({ task, turn, system }, oneIn) {
   if (task.startsWith('Try to refute')) return JSON.stringify({ reason: 'Nothing stops it.', verdict: 'confirmed' });
   const files = task.split('\nFile "').slice(1);
   const pathOf = (file) => file.split('"', 1)[0];
-  if (looksUp && turn === 0) {
+  if (turn === 0 && oneIn && (task.length + system.length) % oneIn === 0) {
     const names = task.match(/(?<=function |const |class )\w{8,}/g) ?? ['nothingAtAll'];
     const pattern = names[system.length % names.length];
     return {
@@ -52,9 +52,9 @@ function respond({ task, turn, system }, looksUp) {
   return JSON.stringify({ findings });
 }
 
-async function timeReviews(home, edited, args, looksUp) {
+async function timeReviews(home, edited, args, oneIn) {
   let calls = 0;
-  const server = await startModelServer((request) => ++calls && respond(request, looksUp), { keepRequests: false });
+  const server = await startModelServer((request) => ++calls && respond(request, oneIn), { keepRequests: false });
   const time = async () => {
     calls = 0;
     // The server stays, since its address is part of what an answer is kept under.
@@ -81,13 +81,9 @@ for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) 
   for (const path of paths) cpSync(join(MODULES, path), join(home, 'code', path));
   execFileSync('git', ['init', '--quiet'], { cwd: join(home, 'code'), env: { PATH: process.env.PATH } });
   const edited = join(home, 'code', paths[count >> 1]);
-  for (const [name, looksUp] of [
-    ['command', false],
-    ['library', false],
-    ['command', true],
-  ]) {
-    const times = await timeReviews(home, edited, INTERFACES[name], looksUp);
-    console.log(`${count} files, ${name}${looksUp ? ', with look-ups' : ''}:`, times);
+  for (const [name, oneIn] of [['command'], ['library'], ['command', Math.ceil(count / 200)]]) {
+    const times = await timeReviews(home, edited, INTERFACES[name], oneIn);
+    console.log(`${count} files, ${name}${oneIn ? `, one reviewer in ${oneIn} looks things up` : ''}:`, times);
   }
   rmSync(home, { recursive: true });
 }

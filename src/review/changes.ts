@@ -1,7 +1,7 @@
 import type { Repository } from './repository.ts';
 
 /** The lines `removed` stood before the line `start`, where `added` lines now are. */
-export interface Hunk {
+interface Hunk {
   start: number;
   added: number;
   removed: string[];

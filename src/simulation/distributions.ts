@@ -24,7 +24,7 @@ export const distribution = z.union(
   { error: `must be ${FORMS}` },
 );
 
-export type Distribution = z.output<typeof distribution>;
+type Distribution = z.output<typeof distribution>;
 
 export function samplerOf(given: Distribution, random: Random): () => number {
   if (typeof given === 'number') return () => given;

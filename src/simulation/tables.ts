@@ -4,7 +4,7 @@ import type { Row, Simulation } from './experiment.ts';
 import type { Measures, Summary } from './measures.ts';
 import { dashed } from './sweep.ts';
 
-export interface Table {
+interface Table {
   head: string[];
   rows: string[][];
   /** How many columns hold labels. The rest hold figures. */

@@ -27,7 +27,7 @@ export interface Workload {
   draw(random: Random, shape: Shape): RunScript[];
 }
 
-export type Unscheduled = Omit<RunScript, 'arrivalMs'>;
+type Unscheduled = Omit<RunScript, 'arrivalMs'>;
 
 /** Puts runs in a random order, with these gaps between them. */
 export function arriving(runs: Unscheduled[], random: Random, gapMs: () => number): RunScript[] {
