@@ -30,6 +30,7 @@ import type { Stage } from './stage.ts';
 
 type Opened = { terms: RunTerms; given: Given };
 
+const ITEMS_PER_ENTRY = 8;
 const TITLE_CHARACTERS = 200;
 
 /** Opens one run, new or resumed. All that can be wrong with it is found before anything is written. */
@@ -68,7 +69,15 @@ export class Starter {
     const agent = terms.settings.agent ?? DEFAULT_AGENT_TYPE;
     const plan = { prompt, agent, items, ...(followUp && { hasFollowUps: true }) };
     checkPlan(plan, terms.casting);
-    return this.#open({ task: prompt, plan }, { terms: { ...terms, followUp }, given });
+    // Such a plan is never resumed, so it need not be journalled in one piece, which can be very large.
+    const later = followUp ? items : [];
+    const opening = { task: prompt, plan: followUp ? { ...plan, items: [] } : plan };
+    const log = this.#open(opening, { terms: { ...terms, followUp }, given });
+    for (let at = 0; at < later.length; at += ITEMS_PER_ENTRY) {
+      log.record({ type: 'listed', items: later.slice(at, at + ITEMS_PER_ENTRY) });
+      log.journal.flush();
+    }
+    return log;
   }
 
   #open(opening: Pick<Begun, 'task' | 'root' | 'plan'>, { terms, given }: Opened, id?: string): RunLog {

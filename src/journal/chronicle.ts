@@ -36,6 +36,7 @@ export class Chronicle {
     if (entry.type === 'run') this.header = entry;
     if (entry.type === 'begun') [this.task, this.root] = [entry.task, entry.root];
     if (entry.type === 'begun' && entry.plan) this.plan = { ...entry.plan, items: [...entry.plan.items] };
+    if (entry.type === 'listed') this.plan?.items.push(...entry.items);
     if ('given' in entry) this.given = entry.given;
     if (entry.type === 'refused') this.#refusedDelegations++;
     if (entry.type === 'accepted') {

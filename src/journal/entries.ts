@@ -109,6 +109,8 @@ export type AgentEntryBody =
 export type AgentEntry = AgentEntryBody & { agent: string };
 
 export type RunEntry =
+  /** More of the items that a map began with. */
+  | { type: 'listed'; items: Item[] }
   | Header
   | Begun
   | { type: 'resumed'; given: Given }
