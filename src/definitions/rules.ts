@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { faultInGlob } from '../../machines/globs.ts';
 import { didYouMean } from '../../machines/text.ts';
 import { matchesWildcard, type Scope, type ToolFilter, type ToolRule } from '../../machines/tool-filters.ts';
 import { TroupeError } from '../errors.ts';
@@ -57,16 +58,23 @@ export function faultOf(text: string, customTools?: string[]): string | undefine
   if (!TAKES_SPECIFIER.includes(tool)) return `gives ${name} a pattern, and it takes none.`;
   if (tool === 'WebFetch' && !/^domain:[\w.*:[\]-]+$/.test(specifier))
     return 'must be written as WebFetch(domain:example.com).';
+  const fault = takesPath(tool) && faultInGlob(specifier);
+  if (fault) return `cannot be used. ${fault}`;
   return /:\*./.test(specifier) && tool === 'Bash' ? 'has ":*" before its end. Use " *" there.' : undefined;
+}
+
+function takesPath(tool: string): boolean {
+  return tool in FAMILIES || tool === 'Glob' || tool === 'Grep';
 }
 
 /** The rules that one written rule stands for. */
 export function expand(text: string, cwd: string): Omit<ToolRule, 'verdict'>[] {
   const { tool, specifier: written } = split(text);
   if (written === undefined) return [{ tool }];
-  const isPath = tool in FAMILIES || tool === 'Glob' || tool === 'Grep';
   const specifier =
-    isPath && written.includes('/') && !/^(?:\/\/|~\/|\*\*\/)/.test(written) ? underFolder(cwd, written) : written;
+    takesPath(tool) && written.includes('/') && !/^(?:\/\/|~\/|\*\*\/)/.test(written)
+      ? underFolder(cwd, written)
+      : written;
   return (FAMILIES[tool] ?? [tool]).map((each) => ({ tool: each, specifier }));
 }
 

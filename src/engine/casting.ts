@@ -16,6 +16,7 @@ import type { Model } from '../gateway/model.ts';
 import { type Hook, parseHooks } from '../hooks/config.ts';
 import { DEFAULTS, type RunSettings, type Settings } from '../options.ts';
 import { remoteModel } from '../remote/remote-model.ts';
+import { withoutUndefined } from '../without-undefined.ts';
 import { equip } from './equipment.ts';
 import { hooksOf, serversOf } from './extensions.ts';
 import type { LiveWorkspace } from './live-workspace.ts';
@@ -282,8 +283,12 @@ export class Casting {
 
 /** The caller's choice of model comes first, then the definition's, then the settings' default. */
 function asSubagent(definition: AgentDefinition, { model: chosenModel, isolation }: Request): AgentDefinition {
-  const said = Object.fromEntries(Object.entries(definition).filter(([, value]) => value !== undefined));
-  const filled = { ...definition, ...definition.asSubagent, ...said, ...(isolation && { isolation }) };
+  const filled = {
+    ...definition,
+    ...definition.asSubagent,
+    ...withoutUndefined(definition),
+    ...(isolation && { isolation }),
+  };
   if (chosenModel) return { ...filled, model: [chosenModel], modelIsTrusted: false };
   return definition.model ? filled : { ...filled, modelIsTrusted: true };
 }

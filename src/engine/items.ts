@@ -11,8 +11,8 @@ import { schemaCheck } from './result-schema.ts';
 import { type ItemResult, totalUsage } from './results.ts';
 
 const MAX_ITEMS = 100_000;
-/** They are journalled as one entry. */
-const MAX_CHARACTERS_IN_ALL = 128_000_000;
+/** They may be journalled as one string, which can hold about twice this. */
+const MAX_CHARACTERS_IN_ALL = 256_000_000;
 
 export function checkItems(prompt: string, items: Item[]): void {
   const refuse = (fault: string): never => {

@@ -1,6 +1,7 @@
 // How `sim` plays a reviewer or a refuter: it matches its patterns against the numbered code in the task.
+
+import { parseJson } from '../json.ts';
 import { PATTERNS } from './sim-patterns.ts';
-import { parseJson } from './wire.ts';
 
 interface Row {
   path: string;

@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { clip } from '../../machines/text.ts';
 import { parseJson } from '../json.ts';
+import { withoutUndefined } from '../without-undefined.ts';
 
 /** What one hook said, whatever its type. */
 export interface HookOutcome {
@@ -59,7 +60,7 @@ export function readOutput(output: string): HookOutcome {
     message: textOf(json.systemMessage),
     halt: json.continue === false ? (textOf(json.stopReason) ?? NO_REASON) : undefined,
   };
-  return Object.fromEntries(Object.entries(outcome).filter(([, value]) => value !== undefined));
+  return withoutUndefined(outcome);
 }
 
 /** A model's `{"ok": false, "reason": "…"}`. */

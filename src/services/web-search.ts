@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import type { Services } from '../../machines/protocol.ts';
 import type { Connections, Environment } from '../gateway/connections.ts';
-import { parseJson } from '../gateway/wire.ts';
+import { parseJson } from '../json.ts';
 import { bounded } from './bounded-fetch.ts';
 
 export interface WebSearchSetting {
