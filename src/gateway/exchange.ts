@@ -35,10 +35,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly #options: ExchangeOptions;
   readonly #utf8 = new TextDecoder();
   readonly #events = createParser({ onEvent: ({ data }) => this.#decode(data) });
-  readonly #idleTimer: NodeJS.Timeout;
   readonly #onAbort = (): void => this.#abandon(new ModelError('network', 'The call was aborted', false));
   #resolve: ((error: ModelError | undefined) => void) | undefined;
   #controller: Dispatcher.DispatchController | undefined;
+  #progressAt = performance.now();
+  #idleTimer: NodeJS.Timeout | undefined;
   #lingerTimer: NodeJS.Timeout | undefined;
   #status = 0;
   #headers: Headers = {};
@@ -51,12 +52,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.over = new Promise((resolve) => {
       this.#resolve = resolve;
     });
-    const { idleTimeoutMs, signal } = options;
-    this.#idleTimer = setTimeout(
-      () => this.#abandon(new ModelError('stalled', `The reply made no progress for ${idleTimeoutMs / 1000} s`, true)),
-      idleTimeoutMs,
-    );
-    signal.addEventListener('abort', this.#onAbort);
+    this.#checkProgress();
+    options.signal.addEventListener('abort', this.#onAbort);
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -95,7 +92,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
       );
       this.#end(undefined);
     } else if (decoder.characters > before) {
-      this.#idleTimer.refresh();
+      this.#progressAt = performance.now();
     }
   }
 
@@ -111,6 +108,14 @@ export class Exchange implements Dispatcher.DispatchHandler {
     clearTimeout(this.#lingerTimer);
     const passes = this.answered || this.#options.hasAnswered || !UNREACHABLE.test(error.code ?? '');
     this.#end(new ModelError('network', `The connection failed: ${error.message || error.code}`, passes));
+  }
+
+  /** The timer is not moved at each event, which would cost as much as decoding it. */
+  #checkProgress(): void {
+    const { idleTimeoutMs } = this.#options;
+    const leftMs = this.#progressAt + idleTimeoutMs - performance.now();
+    if (leftMs > 0) this.#idleTimer = setTimeout(() => this.#checkProgress(), leftMs);
+    else this.#abandon(new ModelError('stalled', `The reply made no progress for ${idleTimeoutMs / 1000} s`, true));
   }
 
   #decode(data: string): void {
