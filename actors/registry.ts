@@ -7,6 +7,7 @@ import { type PreparedCall, parseInput, type Tool } from './tool.ts';
 import { agent } from './tools/agent.ts';
 import { agentOutput } from './tools/agent-output.ts';
 import { agentSwarm } from './tools/agent-swarm.ts';
+import { askUserQuestion } from './tools/ask-user-question.ts';
 import { bash } from './tools/bash.ts';
 import { edit } from './tools/edit.ts';
 import { glob } from './tools/glob.ts';
@@ -31,6 +32,7 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   webSearch,
   todoWrite,
   skill,
+  askUserQuestion,
   agent,
   agentSwarm,
   agentOutput,

@@ -20,7 +20,7 @@ export interface Subject {
 }
 
 export const NAME_TOOLS = ['Agent', 'AgentSwarm', 'Skill'];
-export const PATH_TOOLS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'];
+const PATH_TOOLS = ['Read', 'Write', 'Edit', 'Glob', 'Grep'];
 
 export async function verdictOnCall(scopes: Scope[], { tool, input, path }: Subject, root: string): Promise<Verdict> {
   if (scopes.every(({ exceptions }) => exceptions.length === 0)) return strictest(scopes.flatMap(verdictsIn));

@@ -136,6 +136,7 @@ export interface Services {
   savedOutput: { input: { path: string; offset: number; limit: number }; output: string };
   skill: { input: { name: string; args: string }; output: string };
   approve: { input: Approval; output: 'allowed' | 'denied' | 'nobody-to-ask' };
+  question: { input: Question[]; output: string };
   /** Rejects when a hook blocks the call. */
   beforeTool: {
     input: ToolCall;
@@ -180,6 +181,12 @@ export interface Approval {
   rule: string;
   /** In `auto` mode, a model may answer it. */
   isRoutine: boolean;
+}
+
+export interface Question {
+  question: string;
+  /** Suggestions. Any text is an answer. */
+  options: { label: string; description: string }[];
 }
 
 export interface ProcessResult {

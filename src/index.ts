@@ -55,6 +55,7 @@ export type {
   ApprovalRequest,
   EngineOptions,
   MapOptions,
+  QuestionRequest,
   RunOptions,
   RunSettings,
   Settings,

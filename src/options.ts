@@ -5,7 +5,7 @@ import { IN_ENGLISH } from '../actors/tool.ts';
 import { isJsonObject, type JsonObject } from '../machines/conversation.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../machines/permissions.ts';
 import type { PolicySource } from '../machines/policies/policy.ts';
-import type { Approval } from '../machines/protocol.ts';
+import type { Approval, Question } from '../machines/protocol.ts';
 import { didYouMean } from '../machines/text.ts';
 import { type AgentFields, SOURCES, type Source } from './definitions/definition.ts';
 import type { ItemResult } from './engine/results.ts';
@@ -82,7 +82,7 @@ export interface Settings extends RunSettings {
   hooks?: JsonObject;
   /** By name. Every agent whose tool list allows it gets their tools. */
   mcpServers?: Record<string, JsonObject>;
-  /** False keeps read-only shells to known commands, even where there is a sandbox. @default true */
+  /** False sandboxes no command, and keeps read-only shells to known ones. @default true */
   sandbox?: boolean;
   /** Without it, there is no WebSearch tool. */
   webSearch?: WebSearchSetting;
@@ -125,6 +125,11 @@ export interface EngineOptions extends WorkspaceOptions {
    * covers for the rest of the run. Without it, such calls are denied. The signal aborts when no answer is needed any more.
    */
   approve?: (request: ApprovalRequest, context: { signal: AbortSignal }) => ApprovalAnswer | Promise<ApprovalAnswer>;
+  /** Puts an agent's question to a person, who may give no answer. Without it, there is no AskUserQuestion tool. */
+  ask?: (
+    request: QuestionRequest,
+    context: { signal: AbortSignal },
+  ) => string | undefined | Promise<string | undefined>;
 }
 
 export interface RunOptions<Output = unknown> extends RunSettings {
@@ -141,13 +146,19 @@ export interface MapOptions<Output = unknown> extends RunOptions<Output> {
 
 export type ApprovalAnswer = boolean | 'once' | 'run';
 
-export interface ApprovalRequest extends Omit<Approval, 'isRoutine'> {
+/** The agent that wants something of a person. */
+export interface Asker {
   runId: string;
   /** It spells out the ancestry: `1.2.1` is a child of `1.2`. */
   agentId: string;
   agentType: string;
   /** The types of the agents from the root down to this one. */
   ancestry: string[];
+}
+
+export interface QuestionRequest extends Asker, Question {}
+
+export interface ApprovalRequest extends Asker, Omit<Approval, 'isRoutine'> {
   /** The folder that the call's relative paths start from. */
   cwd: string;
 }
@@ -186,6 +197,7 @@ const shallow = z.refine((value) => !isTooDeep(value), {
 const names = z.optional(z.array(z.string(), { error: 'must be a list of rules' }));
 const paths = z.optional(z.array(z.string(), { error: 'must be a list of paths' }));
 const isFunction = (value: unknown): boolean => typeof value === 'function';
+const callback = z.optional(z.custom(isFunction, { error: 'must be a function' }));
 
 const isZod = (value: unknown): boolean => isJsonObject(value) && '_zod' in value;
 
@@ -304,7 +316,8 @@ const engineOptions = {
   ...workspaceOptions,
   journalDir: text,
   tools: z.optional(z.array(z.unknown(), { error: 'must be a list of tools' })),
-  approve: z.optional(z.custom(isFunction, { error: 'must be a function' })),
+  approve: callback,
+  ask: callback,
 } satisfies Record<keyof EngineOptions, z.ZodMiniType>;
 
 const runOptions = {

@@ -1,6 +1,6 @@
 import { isUsable, scopesOf, type ToolFilter } from '../../machines/tool-filters.ts';
 import type { AgentDefinition } from './definition.ts';
-import { FOR_PARENTS, STANDARD_TOOLS } from './tool-names.ts';
+import { ASKS_USER, FOR_PARENTS, STANDARD_TOOLS } from './tool-names.ts';
 
 export function filtersOf({ tools, filters = [] }: AgentDefinition): ToolFilter[] {
   return tools ? [tools, ...filters] : filters;
@@ -11,7 +11,7 @@ export function grantedTools(definition: AgentDefinition): string[] {
   if (definition.remote) return [];
   const filters = filtersOf(definition);
   const mayDelegate = isUsable(scopesOf(filters, 'Agent'));
-  const standard = STANDARD_TOOLS.filter((tool) => mayDelegate || !FOR_PARENTS.includes(tool));
+  const standard = STANDARD_TOOLS.filter((tool) => tool !== ASKS_USER && (mayDelegate || !FOR_PARENTS.includes(tool)));
   const named = (definition.tools ?? []).filter(({ verdict }) => verdict !== 'deny').map(({ tool }) => tool);
   const candidates = new Set([...named.filter((tool) => tool !== '*'), ...standard]);
   return [...candidates].flatMap((tool) => {

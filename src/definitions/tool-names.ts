@@ -12,6 +12,7 @@ const SPELLINGS: Record<string, string> = {
   WebSearch: 'google_web_search search_web',
   TodoWrite: 'todo todos TodoList todoread write_todos task_create task_update task_list task_get',
   Skill: 'activate_skill',
+  AskUserQuestion: 'ask_user question',
   Agent: 'Task invoke_subagent spawn_agent',
   AgentSwarm: '',
   AgentOutput: 'wait_agent close_agent task_output task_stop',
@@ -23,9 +24,12 @@ export const STANDARD_TOOLS = Object.keys(SPELLINGS);
 /** An agent that may use every tool gets these only along with `Agent`. */
 export const FOR_PARENTS = ['AgentSwarm', 'AgentOutput', 'SendMessage'];
 
+/** A subagent gets this only by name, or a fan-out could bury its user in questions. */
+export const ASKS_USER = 'AskUserQuestion';
+
 /** Real tools of other products that have no counterpart here. They grant nothing, and are no mistake. */
 const ELSEWHERE = `lsp taste sleep get_diagnostics cron_create cron_list cron_delete kill_shell BashOutput NotebookEdit
-  AskUserQuestion ask_user question enter_plan_mode exit_plan_mode enter_worktree exit_worktree TeamCreate TeamDelete
+  enter_plan_mode exit_plan_mode enter_worktree exit_worktree TeamCreate TeamDelete
   read_lints delete_file create_rule save_memory`;
 
 /** Folded spellings, each with the tools that it stands for. */

@@ -169,6 +169,7 @@ export class Casting {
     const messagesSiblings =
       depth > 0 && !given.remote && Boolean(given.allowSubagentCommunication || parent.letsChildrenTalk);
     const terms = {
+      isRoot: depth === 0,
       isReadOnly,
       mayDelegate: depth < maxDepth,
       messagesSiblings,

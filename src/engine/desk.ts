@@ -11,6 +11,7 @@ const ANSWERED_ONCE: Service[] = [
   'shell',
   'tool',
   'approve',
+  'question',
   'beforeTool',
   'afterTool',
   'delegate',

@@ -143,7 +143,7 @@ export async function createEngineOn(clock: Clock, given: EngineOptions): Promis
 }
 
 async function loadSources(options: EngineOptions, clock: Clock): Promise<CastingSources> {
-  const toolbox = await createToolbox(options.tools ?? []);
+  const toolbox = await createToolbox(options);
   const customTools = [...toolbox].filter(([, { custom }]) => custom).map(([name]) => name);
   const workspace = new LiveWorkspace(options, customTools);
   const { settings, site } = workspace.current;

@@ -6,6 +6,7 @@ import { MAIN_AGENT } from '../definitions/built-in.ts';
 import type { AgentDefinition } from '../definitions/definition.ts';
 import { filtersOf } from '../definitions/listing.ts';
 import { grantOf, parseRules, type Rules, underFolder } from '../definitions/rules.ts';
+import { ASKS_USER } from '../definitions/tool-names.ts';
 import type { Workspace } from '../definitions/workspace.ts';
 import { agentsOnOffer, describeAgents, describeSkills, skillsOnOffer } from './offers.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -20,6 +21,7 @@ export interface Equipment extends Pick<AgentSpec, 'tools' | 'customTools' | 'sc
 }
 
 export interface Terms {
+  isRoot: boolean;
   isReadOnly: boolean;
   mayDelegate: boolean;
   /** It gets SendMessage, even if its allow list lacks it. */
@@ -58,6 +60,7 @@ export function equip(definition: AgentDefinition, terms: Terms, toolbox: Toolbo
     const hasChildren = equipment.agentTypes !== undefined;
     const hasNoUse =
       skills?.length === 0 ||
+      (name === ASKS_USER && !terms.isRoot && !definition.tools?.some(({ tool }) => tool === name)) ||
       (name === 'WebSearch' && !workspace.settings.webSearch) ||
       ((name === 'AgentOutput' || name === 'AgentSwarm') && !hasChildren) ||
       (name === 'SendMessage' && !hasChildren && !terms.messagesSiblings);
@@ -109,7 +112,14 @@ function extend(schema: ToolSchema, ...notes: string[]): ToolSchema {
 export async function readingRule(workspace: Workspace): Promise<(path: string) => boolean> {
   const { settings, site } = workspace;
   const rules = parseRules(settings, [], site.cwd);
-  const terms = { isReadOnly: true, mayDelegate: false, messagesSiblings: false, rules, memoryFolder: undefined };
+  const terms = {
+    isRoot: false,
+    isReadOnly: true,
+    mayDelegate: false,
+    messagesSiblings: false,
+    rules,
+    memoryFolder: undefined,
+  };
   const judge = await pathJudge(equip(MAIN_AGENT, terms, new Map(), workspace).readBans, site.cwd);
   return (path) => judge(path) === 'allow';
 }

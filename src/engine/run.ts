@@ -26,7 +26,7 @@ export interface Records {
   shelf: Shelf;
 }
 
-export interface RunTerms extends Pick<EngineOptions, 'approve'>, Pick<MapOptions, 'followUp'> {
+export interface RunTerms extends Pick<EngineOptions, 'approve' | 'ask'>, Pick<MapOptions, 'followUp'> {
   settings: RunSettings;
   casting: Casting;
   jsonSchema: JsonObject | undefined;
@@ -50,6 +50,7 @@ export class RunLog {
   readonly jsonSchema: RunTerms['jsonSchema'];
   readonly zodCheck: RunTerms['zodCheck'];
   readonly followUp: RunTerms['followUp'];
+  readonly ask: RunTerms['ask'];
   readonly message: string | undefined;
   /** Of the agents that are queued or live. */
   readonly seats = new Map<string, Seat>();
@@ -73,6 +74,7 @@ export class RunLog {
     [this.#stage, this.id, this.chronicle, this.journal, this.shelf] = [stage, id, chronicle, journal, shelf];
     [this.casting, this.jsonSchema, this.zodCheck] = [terms.casting, terms.jsonSchema, terms.zodCheck];
     this.followUp = terms.followUp;
+    this.ask = terms.ask;
     this.priority = terms.settings.priority;
     this.message = terms.next?.message;
     this.approvals = terms.next?.approvals ?? new Approvals(terms.approve);

@@ -1,14 +1,14 @@
 import { runCustomTool } from '../../actors/custom-tool.ts';
 import { withinProject } from '../../actors/paths.ts';
 import { MAX_RESULT_CHARACTERS } from '../../machines/excerpt.ts';
-import type { Approval, ProcessResult, Service, Services } from '../../machines/protocol.ts';
+import type { ProcessResult, Service, Services } from '../../machines/protocol.ts';
 import { pathBansOf } from '../../machines/tool-filters.ts';
-import { readJudgement } from '../hooks/outcome.ts';
 import type { Dossier } from '../journal/dossier.ts';
 import { writeIfUnchanged } from '../services/files.ts';
 import { guarded, runProcess } from '../services/processes.ts';
 import { manageChild, messageAgent } from './messaging.ts';
 import { pickSkill } from './offers.ts';
+import { approve, askUser } from './questions.ts';
 import type { Seat } from './seat.ts';
 import { runSwarmCall } from './swarm.ts';
 import { skillText } from './system-prompt.ts';
@@ -18,7 +18,6 @@ export type ServiceHandlers = {
 };
 
 const MAX_SHELL_CHARACTERS = 30_000;
-const JUDGE_TIMEOUT_MS = 60_000;
 /** Given an empty pipe for its input, rg would search that and not the folder. */
 const SHELL_STREAMS = '</dev/null 2>&1';
 
@@ -39,6 +38,7 @@ export function createServices(seat: Seat): ServiceHandlers {
     report: ({ id }, call) => family.report(run.chronicle.agents.get(id) as Dossier, call),
     savedOutput: async (page) => outputs.page(page),
     approve: (approval) => approve(seat, approval),
+    question: (questions) => askUser(seat, questions),
     beforeTool: async (call) => (await seat.hooks?.beforeTool(call)) ?? {},
     afterTool: async (outcome) => (await seat.hooks?.afterTool(outcome)) ?? outcome.text,
     skill: async ({ name, args }) => skillText(pickSkill(workspace.current, role.spec.scopes.Skill, name), args),
@@ -81,39 +81,6 @@ export function createServices(seat: Seat): ServiceHandlers {
       return text;
     },
   };
-}
-
-async function approve(seat: Seat, { isRoutine, ...approval }: Approval): Promise<Services['approve']['output']> {
-  const { id: agentId, log, signal, run, role } = seat;
-  const { tool, reason, rule } = approval;
-  if (run.approvals.covers(rule)) return 'allowed';
-  if (isRoutine && seat.spec.permissions.mode === 'auto' && (await modelAllows(seat, approval))) return 'allowed';
-  if (!run.approvals.canAsk) {
-    log.note({ type: 'tool_denied', tool, reason });
-    return 'nobody-to-ask';
-  }
-  const agentType = role.definition.name;
-  void seat.hooks?.notify(`The agent ${agentId} (${agentType}) needs your permission to use ${tool}`);
-  const request = {
-    runId: run.id,
-    agentId,
-    agentType,
-    ancestry: log.dossier.ancestry,
-    cwd: seat.spec.cwd,
-    ...approval,
-  };
-  return (await run.approvals.ask(request, signal)) ? 'allowed' : 'denied';
-}
-
-/** The judge sees what the user asked for and the call, and nothing that the agent has read. It can only spare a question. */
-async function modelAllows(seat: Seat, { tool, input }: Omit<Approval, 'isRoutine'>): Promise<boolean> {
-  const task = `An agent that works for a user wants to make a tool call. Say ok only if the call plainly serves the user's request, and \
-cannot destroy work, expose secrets or private data, or change anything outside the project. If in doubt, say no: the user is then asked.
-
-${JSON.stringify({ request: seat.run.chronicle.task, project: seat.spec.cwd, tool, input })}`;
-  const answer = await seat.consult({ task, hasTools: false, timeoutMs: JUDGE_TIMEOUT_MS }).catch(() => '');
-  const { block, broken } = readJudgement(answer);
-  return !block && !broken;
 }
 
 async function runShell(

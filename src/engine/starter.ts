@@ -176,12 +176,13 @@ export class Starter {
       settings.maxTurns = Math.min(settings.maxTurns, root.maxTurns ?? Infinity);
     const jsonSchema = jsonSchemaOf(schema, settings.jsonSchema, workspace.site.cwd);
     if (jsonSchema && !schema) schemaCheck(jsonSchema, 'jsonSchema');
+    const { approve, ask } = this.#options;
     // Deferred, because the root is cast before anyone can have subscribed.
     const casting = new Casting(this.#stage, settings, root, (message) =>
       queueMicrotask(() => this.#log?.warn(message)),
     );
     return {
-      terms: { settings, casting, jsonSchema, zodCheck: schema && zodCheck(schema), approve: this.#options.approve },
+      terms: { settings, casting, jsonSchema, zodCheck: schema && zodCheck(schema), approve, ask },
       given: givenOf(this.#options, { ...explicit, model: settings.model, jsonSchema }, workspace),
     };
   }

@@ -5,7 +5,9 @@ import { readSaved } from '../../actors/tools/read-saved.ts';
 import type { ToolSchema } from '../../machines/conversation.ts';
 import type { CustomToolSpec } from '../../machines/protocol.ts';
 import { messageOf } from '../../machines/text.ts';
+import { ASKS_USER } from '../definitions/tool-names.ts';
 import { TroupeError } from '../errors.ts';
+import type { EngineOptions } from '../options.ts';
 
 /** A tool as the host knows it. */
 export interface ToolEntry {
@@ -36,9 +38,13 @@ export function defineTool<Schema extends $ZodType>(tool: CustomTool<Schema>): C
   return tool;
 }
 
-export async function createToolbox(customTools: (CustomTool | URL)[]): Promise<Toolbox> {
+export async function createToolbox({
+  tools: customTools = [],
+  ask,
+}: Pick<EngineOptions, 'tools' | 'ask'>): Promise<Toolbox> {
   const toolbox = new Map<string, ToolEntry>();
   for (const tool of BUILT_IN_TOOLS) {
+    if (tool.name === ASKS_USER && !ask) continue;
     toolbox.set(tool.name, { schema: schemaOf(tool), readOnly: tool.access !== 'write' });
   }
   for (const given of customTools) {

@@ -80,7 +80,7 @@ test.each(['', 'disallowedTools: Agent', 'disallowedTools: SendMesage', 'subagen
   },
 );
 
-test.each(['AgentSwarm', 'AgentOutput', 'SendMessage', 'ask_user_question'])(
+test.each(['AgentSwarm', 'AgentOutput', 'SendMessage', 'AskUserQuestion', 'kill_shell'])(
   'a ban on %s is understood outside a run too',
   async (tool) => {
     const store = openAgents(projectWith({}, { disallowedTools: [tool] }));
