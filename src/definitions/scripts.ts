@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { JsonObject } from '../../machines/conversation.ts';
-import { isPolicyFile } from '../options.ts';
+import { isPolicyFile } from '../parse-options.ts';
 import type { Site } from './site.ts';
 
 const SCRIPT = /(?:\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)|\/[\w-]+)$/;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { TroupeError } from '../errors.ts';
-import { parseRunOptions, type RunOptions, type RunSettings, runSettingsIn } from '../options.ts';
+import type { RunOptions, RunSettings } from '../options.ts';
+import { parseRunOptions, runSettingsIn } from '../parse-options.ts';
 import { overriding } from './given.ts';
 import type { RunLog } from './run.ts';
 import type { Run } from './run-handle.ts';

@@ -8,15 +8,8 @@ import { realClock } from '../gateway/clock.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { parseHooks } from '../hooks/config.ts';
 import type { Item } from '../journal/plan.ts';
-import {
-  DEFAULTS,
-  type EngineOptions,
-  type MapOptions,
-  parseEngineOptions,
-  parseRunOptions,
-  type RunOptions,
-  type Settings,
-} from '../options.ts';
+import { DEFAULTS, type EngineOptions, type MapOptions, type RunOptions, type Settings } from '../options.ts';
+import { parseEngineOptions, parseRunOptions } from '../parse-options.ts';
 import { createGit } from '../services/git.ts';
 import { Sandbox } from '../services/sandbox.ts';
 import { Sweeper } from '../services/sweeper.ts';

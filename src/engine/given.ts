@@ -12,7 +12,8 @@ import type { Workspace } from '../definitions/workspace.ts';
 import { TroupeError } from '../errors.ts';
 import type { Chronicle } from '../journal/chronicle.ts';
 import type { Given } from '../journal/entries.ts';
-import { type EngineOptions, type RunSettings, runSettingsIn } from '../options.ts';
+import type { EngineOptions, RunSettings } from '../options.ts';
+import { runSettingsIn } from '../parse-options.ts';
 import { checkSameDefinition } from './revival.ts';
 
 /** Never the environment, providers, hooks or servers, which can hold credentials. */

@@ -5,7 +5,7 @@ import { DEFAULT_POLICY, freshPolicy, POLICIES } from '../../machines/policies/i
 import type { Policy, PolicySource } from '../../machines/policies/policy.ts';
 import { didYouMean, messageOf } from '../../machines/text.ts';
 import { TroupeError } from '../errors.ts';
-import { isPolicyFile } from '../options.ts';
+import { isPolicyFile } from '../parse-options.ts';
 
 const METHODS = ['rankRun', 'rankAgent', 'onPicked', 'onEnded'] as const;
 

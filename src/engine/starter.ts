@@ -9,14 +9,8 @@ import { type Begun, type Given, JOURNAL_VERSION } from '../journal/entries.ts';
 import type { JournalOptions } from '../journal/file-journal.ts';
 import { findRun } from '../journal/listing.ts';
 import type { Item } from '../journal/plan.ts';
-import {
-  type EngineOptions,
-  type MapOptions,
-  type RunOptions,
-  type RunSettings,
-  runSettingsIn,
-  type Settings,
-} from '../options.ts';
+import type { EngineOptions, MapOptions, RunOptions, RunSettings, Settings } from '../options.ts';
+import { runSettingsIn } from '../parse-options.ts';
 import { Casting } from './casting.ts';
 import type { Past } from './conversation.ts';
 import { givenOf, jsonSchemaOf, overriding, rootToResume } from './given.ts';
