@@ -62,8 +62,9 @@ const INTERFACES = {
     let [shown, recent, sent] = ['', '', 0];
     for await (const chunk of stdout.setEncoding('utf8')) {
       [shown, recent] = [shown + chunk, (recent + chunk).slice(-4000)];
-      // The prompt is back once the line with the turn's time has been printed.
-      if (!(sent === 0 ? /Ask anything/ : / {2}[^\n]*\ds\b[\s\S]*Ask anything/).test(recent)) continue;
+      // The prompt is back once the line with the turn's time has been printed, and the gap after it.
+      const prompt = sent === 0 ? /Ask anything/ : /\ds\b.*\r\n\r\n[\s\S]*Ask anything/;
+      if (!prompt.test(recent)) continue;
       stdin.write(sent++ < messages ? `${ROOT_TASK}\r` : '\x04');
       recent = '';
     }

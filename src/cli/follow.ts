@@ -1,19 +1,18 @@
 // What every command that runs agents does around its run: signals, questions, progress and warnings.
 import {
   createEngine,
-  type Diagnostic,
   type Engine,
   type EngineOptions,
+  harmless,
   labelOf,
+  oneLine,
   openRuns,
   type Run,
   type RunResult,
 } from '../index.ts';
-import { describeDiagnostic } from './agent-text.ts';
 import type { LiveView } from './live-view.ts';
+import { NOTICED, notice, startingNotes } from './notices.ts';
 import { Progress } from './progress.ts';
-import { NOTICED, notice } from './report.ts';
-import { harmless, oneLine, plural } from './terminal-text.ts';
 
 export interface Session {
   engine: Engine;
@@ -27,7 +26,6 @@ export interface Session {
 }
 
 const INTERRUPTED = 130;
-const MAX_STARTING_NOTES = 5;
 
 /** Resolves to the exit code that `body` gives. */
 export async function withEngine(options: EngineOptions, body: (session: Session) => Promise<number>): Promise<number> {
@@ -101,19 +99,4 @@ function cancelOnSignals(run: Run): () => boolean {
   process.stdout.on('error', () => run.cancel());
   process.stderr.on('error', () => undefined);
   return () => interrupted;
-}
-
-/** What is held back, and the files that were skipped. An agent's own warnings come when it is used. */
-export function startingNotes(diagnostics: readonly Diagnostic[]): string[] {
-  const notes = diagnostics.filter(({ severity, line }) => severity === 'error' || line === 0);
-  const lines = notes
-    .slice(0, MAX_STARTING_NOTES)
-    .map((note) => describeDiagnostic({ ...note, severity: 'warning' }) + (note.line > 0 ? ' It is skipped.' : ''));
-  const others = diagnostics.filter(({ severity }) => severity !== 'info').length - lines.length;
-  return others > 0
-    ? [
-        ...lines,
-        `warning: ${plural(others, lines.length > 0 ? 'more problem' : 'problem')} in agent files. See: troupe agents check`,
-      ]
-    : lines;
 }

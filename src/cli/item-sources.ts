@@ -1,8 +1,12 @@
-import { createReadStream } from 'node:fs';
-import { filesMatching, TroupeError } from '../index.ts';
+import { filesMatching } from '../index.ts';
 import type { CommandLine } from './flags.ts';
+import { readText } from './input.ts';
+import { misuse } from './misuse.ts';
 
 const MAX_MIB = 64;
+/** As many as a map takes. A file of that size can hold more lines than fit in memory. */
+const MAX_LINES = 100_000;
+const TRIMMED_LINE = /\S(?:[^\r\n]*\S)?/g;
 
 /** From `--glob`, from `--items`, or else from standard input. */
 export async function itemsOf({ extras: { glob, items } }: CommandLine): Promise<string[]> {
@@ -14,28 +18,16 @@ export async function itemsOf({ extras: { glob, items } }: CommandLine): Promise
   if (items === undefined && process.stdin.isTTY)
     throw misuse('Give the items with --glob, --items or standard input.');
   const path = items === '-' ? undefined : items;
-  const name = path ?? 'Standard input';
-  const text = await textOf(path === undefined ? process.stdin : createReadStream(path)).catch((error: Error) => {
-    throw misuse(`${name} cannot be read: ${error.message}`);
-  });
-  if (text.includes('\0')) throw misuse(`${name} holds NUL characters. Give UTF-8 text, with one item a line.`);
-  const lines = text.split(/\r\n?|\n/).flatMap((line) => line.trim() || []);
-  if (lines.length === 0) throw misuse(`${name} holds no items. Give one a line.`);
-  return lines;
+  return linesIn(await readText(path, MAX_MIB), path ?? 'Standard input');
 }
 
-async function textOf(stream: AsyncIterable<Buffer>): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of stream) {
-    bytes += chunk.length;
-    if (bytes > MAX_MIB * 2 ** 20) throw new Error(`it is over ${MAX_MIB} MiB.`);
-    chunks.push(chunk);
+function linesIn(text: string, source: string): string[] {
+  const lines: string[] = [];
+  for (const [line] of text.matchAll(TRIMMED_LINE)) {
+    if (lines.push(line) > MAX_LINES) throw misuse(`${source} holds more than ${MAX_LINES} items. Split them.`);
+    // An item with a wrong letter in it names another thing.
+    if (line.includes('\ufffd')) throw misuse(`${source} is not UTF-8, at item ${lines.length}. Save it as UTF-8.`);
   }
-  // An item with a wrong letter in it names another thing, so bytes that are not UTF-8 are refused.
-  return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
-}
-
-function misuse(message: string): TroupeError {
-  return new TroupeError('INVALID_TASK', message);
+  if (lines.length === 0) throw misuse(`${source} holds no items. Give one a line.`);
+  return lines;
 }

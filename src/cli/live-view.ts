@@ -2,8 +2,9 @@ import { createInterface } from 'node:readline/promises';
 import { setImmediate as nextImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { createLogUpdate } from 'log-update';
 import type { ApprovalAnswer, ApprovalRequest, Run } from '../index.ts';
+import { oneLine } from '../index.ts';
+import { describeFields, QuestionQueue, whoAsks } from '../presentation/approvals.ts';
 import type { Progress } from './progress.ts';
-import { harmless, oneLine } from './terminal-text.ts';
 import { drawTree } from './tree.ts';
 
 const FRAME_MS = 100;
@@ -19,7 +20,7 @@ export class LiveView {
   readonly #isLive: boolean;
   readonly #progress: Progress;
   readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
-  #lastQuestion: Promise<unknown> = Promise.resolve();
+  readonly #questions = new QuestionQueue();
   /** Set while a question is on screen, to hold the lines that would run into it. */
   #heldLines: string[] | undefined;
 
@@ -40,40 +41,24 @@ export class LiveView {
     process.stderr.write(`${line}\n`);
   }
 
-  /** Questions are put one at a time, while the other agents go on. */
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
-    const answer = this.#lastQuestion.then(() => !signal.aborted && this.#ask(request, signal));
-    // An answer for the whole run first withdraws the questions that it covers.
-    this.#lastQuestion = answer.then(() => nextImmediate());
-    return answer;
+    return this.#questions.put(() => !signal.aborted && this.#ask(request, signal));
   }
 
   async close(): Promise<void> {
     clearInterval(this.#timer);
-    await this.#lastQuestion;
+    await this.#questions.drained;
     this.#draw();
     this.#update.done();
   }
 
-  async #ask(
-    { agentId, ancestry, tool, input, reason, rule }: ApprovalRequest,
-    signal: AbortSignal,
-  ): Promise<ApprovalAnswer> {
-    // Nothing is shortened: what is approved must be what was shown.
-    const details = Object.entries(input).map(([field, value]) => {
-      const text = typeof value === 'string' ? value : JSON.stringify(value);
-      return `  ${oneLine(field)}: ${harmless(this.#redact(text)).replaceAll('\n', '\n    ')}`;
-    });
-    this.print(
-      [
-        `Agent ${agentId} (${oneLine(ancestry.join(' › '))}) wants to use ${tool}, and ${oneLine(reason)}:`,
-        ...details,
-      ].join('\n'),
-    );
+  async #ask(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
+    const details = describeFields(request.input).map((field) => field.replace(/^/gm, '  '));
+    this.print(this.#redact([whoAsks(request), ...details].join('\n')));
     this.#heldLines = [];
     await discardTypedAhead();
     const answer = await readAnswer(
-      `Allow it? [y]es, [N]o, or [a]ll of ${oneLine(this.#redact(rule))} in this run: `,
+      `Allow it? [y]es, [N]o, or [a]ll of ${oneLine(this.#redact(request.rule))} in this run: `,
       signal,
     );
     const held = this.#heldLines;
@@ -87,12 +72,11 @@ export class LiveView {
     const { columns, rows } = process.stderr;
     // Some terminals report no size, and nothing can be redrawn on those.
     if (!this.#isLive || this.#heldLines || !columns || !rows) return;
-    const viewport = { columns, rows, colours: process.stderr.hasColors() };
+    const viewport = { columns, rows, colours: process.stderr.hasColors(), redact: this.#redact };
     const snapshot = this.#run.snapshot();
+    const progress = this.#progress;
     this.#update(
-      this.#progress.hasItems
-        ? this.#progress.draw(snapshot, columns)
-        : this.#redact(drawTree(snapshot, viewport, Date.now())),
+      progress.hasItems ? progress.draw(snapshot, columns) : drawTree(snapshot, viewport, Date.now()).join('\n'),
     );
   }
 }

@@ -1,16 +1,17 @@
 import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, TroupeError } from '../index.ts';
+import { reasonOf } from '../presentation/phrases.ts';
+import { misuse } from './misuse.ts';
 
 /** Before the work, so that none is lost to a wrong path. */
 export function checkWritable(flag: string, path: string): void {
   try {
     const link = stepsTo(path).find((step) => isLink(step) && (step === path || isInProject(dirname(step))));
-    if (link) throw new Error(`${link} is a symbolic link. Name the place that it leads to, if you mean that.`);
+    if (link) throw new Error(`${link} is a symbolic link. Name the place that it leads to, if you mean that`);
     if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
     accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
   } catch (error) {
-    throw new TroupeError('INVALID_OPTION', `${flag} ${path} cannot be written: ${messageOf(error)}`);
+    throw misuse(`${flag} ${path} cannot be written: ${reasonOf(error)}.`);
   }
 }
 

@@ -1,5 +1,13 @@
-import { type RunEvent, type RunSnapshot, totalTokens, totalUsage } from '../index.ts';
-import { formatCost, formatDuration, formatTokens } from './terminal-text.ts';
+import {
+  formatCost,
+  formatDuration,
+  formatTokens,
+  type RunEvent,
+  type RunSnapshot,
+  totalTokens,
+  totalUsage,
+} from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
 
 const BAR_WIDTH = 24;
 const NARROWEST_WITH_BAR = 80;
@@ -33,7 +41,7 @@ export class Progress {
   draw(snapshot: RunSnapshot, columns: number): string {
     const filled = Math.floor(this.#share * BAR_WIDTH);
     const bar = columns < NARROWEST_WITH_BAR ? '' : `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} `;
-    return (bar + this.describe(snapshot)).slice(0, columns - 1);
+    return bar + this.describe(snapshot);
   }
 
   describe({ agents, simulated }: RunSnapshot): string {
@@ -46,7 +54,7 @@ export class Progress {
       left > 0 && this.#ended > 0 && `${formatDuration(((Date.now() - this.#startedAt) / this.#ended) * left)} left`,
       simulated && 'simulated',
     ];
-    return parts.filter(Boolean).join(' · ');
+    return dotted(parts);
   }
 
   get #share(): number {

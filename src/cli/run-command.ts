@@ -1,10 +1,12 @@
 // `troupe run`, `troupe map` and `troupe resume`. Each resolves to its exit code.
 import { existsSync } from 'node:fs';
 import { type Engine, type EngineOptions, openRuns, type Run, type RunResult, TroupeError } from '../index.ts';
+import { resultText } from '../presentation/results.ts';
 import type { CommandLine } from './flags.ts';
 import { type Session, withEngine } from './follow.ts';
 import { itemsOf } from './item-sources.ts';
-import { resultText, summary } from './report.ts';
+import { misuse } from './misuse.ts';
+import { summary } from './report.ts';
 
 export function runCommand(task: string, { options }: CommandLine, warnings: string[]): Promise<number> {
   return runToEnd(options, (engine) => engine.run(task), warnings);
@@ -13,7 +15,7 @@ export function runCommand(task: string, { options }: CommandLine, warnings: str
 export async function mapCommand(words: string[], line: CommandLine): Promise<number> {
   if (words.length !== 1) {
     const usage = `Usage: troupe map "PROMPT with {item}" --glob 'GLOB' | --items FILE. Quote both the prompt and the glob.`;
-    throw new TroupeError('INVALID_OPTION', usage);
+    throw misuse(usage);
   }
   const items = await itemsOf(line);
   return runToEnd(line.options, (engine) => engine.map(words[0] ?? '', items), []);
@@ -21,8 +23,7 @@ export async function mapCommand(words: string[], line: CommandLine): Promise<nu
 
 /** The run keeps its folder and its flags, but for those that are given now. */
 export function resumeCommand([id, ...rest]: string[], { options }: CommandLine): Promise<number> {
-  if (id === undefined || rest.length > 0)
-    throw new TroupeError('INVALID_OPTION', 'Usage: troupe resume ID [flags], where ID may be "last"');
+  if (id === undefined || rest.length > 0) throw misuse('Usage: troupe resume ID [flags], where ID may be "last"');
   if (options.agent) throw new TroupeError('INVALID_OPTION', 'agent cannot change within a run.', 'agent');
   const { runId, engineOptions: recorded, completed } = openRuns().toResume(id);
   if (completed) return printAgain(completed, options);

@@ -3,28 +3,32 @@ import {
   type AgentResult,
   describeEnding,
   describePassage,
+  formatDuration,
+  formatTokens,
+  harmless,
   labelOf,
+  oneLine,
   openRuns,
+  plural,
   type RecordedRun,
   type RunSummary,
   type Stats,
-  TroupeError,
   totalTokens,
 } from '../index.ts';
+import { formatTime } from '../presentation/phrases.ts';
+import { endingClause, resultText, shortId } from '../presentation/results.ts';
 import type { CommandLine } from './flags.ts';
-import { resultText } from './report.ts';
-import { formatDuration, formatTokens, harmless, inTreeOrder, oneLine, plural, table } from './terminal-text.ts';
-
-const SHORT_ID = 8;
+import { misuse } from './misuse.ts';
+import { inTreeOrder, table } from './terminal-text.ts';
 
 export function runsCommand([action = 'list', ...ids]: string[], line: CommandLine): number {
   if (action === 'prune') return prune(ids, line);
   if (action !== 'list' || ids.length > 0 || line.extras.all || line.extras.olderThanMs)
-    throw usage('runs [list | prune [ID...] [--all] [--older-than TIME]]');
+    throw misuse('Usage: troupe runs [list | prune [ID...] [--all] [--older-than TIME]]');
   const runs = openRuns().list();
   const rows = runs.map(({ runId, status, startedAt, agents, usage, durationMs, title, simulated }) => [
-    process.stdout.isTTY ? runId.slice(0, SHORT_ID) : runId,
-    new Date(startedAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' }),
+    process.stdout.isTTY ? shortId(runId) : runId,
+    formatTime(startedAt),
     status,
     agents ?? '',
     usage ? formatTokens(totalTokens(usage)) : '',
@@ -37,7 +41,7 @@ export function runsCommand([action = 'list', ...ids]: string[], line: CommandLi
 
 export async function showCommand([id, ...words]: string[], line: CommandLine): Promise<number> {
   const [agentId, ...rest] = words;
-  if (id === undefined || rest.length > 0) throw usage('show ID [AGENT], where ID may be "last"');
+  if (id === undefined || rest.length > 0) throw misuse('Usage: troupe show ID [AGENT], where ID may be "last"');
   const run = openRuns().get(id);
   if (line.extras.html) return (await import('./simulate-command.ts')).showPage(run, words);
   if (agentId === undefined)
@@ -106,7 +110,7 @@ function describeRun({ summary, task, result, hasFollowUps }: RecordedRun): stri
       formatDuration(agent.workMs),
       `${'  '.repeat(agent.depth)}${labelOf(agent)}`,
     ]);
-  const ending = status === 'running' ? 'is running' : describeEnding(result).replace(/\.$/, '');
+  const ending = status === 'running' ? 'is running' : endingClause(result);
   return [
     `The ${simulated ? 'simulated ' : ''}run ${runId}, in ${cwd}, ${ending}.`,
     `── task\n${task}`,
@@ -114,7 +118,7 @@ function describeRun({ summary, task, result, hasFollowUps }: RecordedRun): stri
     resultText(result) && `── ${result.status === 'completed' ? 'result' : 'so far'}\n${resultText(result)}`,
     status !== 'completed' &&
       status !== 'running' &&
-      `To go on: ${hasFollowUps ? 'run the same command again' : `troupe resume ${runId.slice(0, SHORT_ID)}`}`,
+      `To go on: ${hasFollowUps ? 'run the same command again' : `troupe resume ${shortId(runId)}`}`,
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -127,8 +131,4 @@ function isAtWork(agent: AgentResult, { status }: RunSummary): boolean {
 function print({ extras, options }: CommandLine, data: unknown, text: string): number {
   process.stdout.write(`${harmless(extras.json || options.outputFormat === 'json' ? JSON.stringify(data) : text)}\n`);
   return 0;
-}
-
-function usage(words: string): TroupeError {
-  return new TroupeError('INVALID_OPTION', `Usage: troupe ${words}`);
 }

@@ -1,7 +1,9 @@
 // `troupe mcp` and `troupe acp`. Each server is loaded only when it is used.
+
 import manifest from '../../package.json' with { type: 'json' };
-import { openRuns, TroupeError } from '../index.ts';
+import { openRuns } from '../index.ts';
 import type { CommandLine } from './flags.ts';
+import { misuse } from './misuse.ts';
 
 /** Resolves to the exit code, once the client has gone and its runs have ended. */
 export async function serveCommand(
@@ -9,8 +11,7 @@ export async function serveCommand(
   words: string[],
   { options }: CommandLine,
 ): Promise<number> {
-  if (words.length > 0)
-    throw new TroupeError('INVALID_OPTION', `troupe ${protocol} takes only flags. Its client gives the tasks.`);
+  if (words.length > 0) throw misuse(`troupe ${protocol} takes only flags. Its client gives the tasks.`);
   const { serve } = await (protocol === 'mcp' ? import('../servers/mcp/index.ts') : import('../servers/acp/index.ts'));
   const { stdin, stdout, stderr } = process;
   const write = stdout.write.bind(stdout);

@@ -1,15 +1,26 @@
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
-import { type AgentSnapshot, labelOf, type RunSnapshot, totalTokens } from '../index.ts';
-import { formatDuration, formatTokens, inTreeOrder, oneLine, plural } from './terminal-text.ts';
+import {
+  type AgentSnapshot,
+  formatDuration,
+  formatTokens,
+  labelOf,
+  oneLine,
+  plural,
+  type RunSnapshot,
+  totalTokens,
+} from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
+import { fit } from './cells.ts';
+import { inTreeOrder } from './terminal-text.ts';
 
 export interface Viewport {
   columns: number;
   rows: number;
   colours: boolean;
+  redact(text: string): string;
 }
 
-type Colour = 'gray' | 'cyan' | 'yellow' | 'green' | 'red';
+export type Colour = 'gray' | 'cyan' | 'yellow' | 'green' | 'red';
 
 /** When rows are short, those of a lower `rank` are kept. */
 export const LOOKS: Record<AgentSnapshot['state'], { word: string; colour: Colour; rank: number }> = {
@@ -45,7 +56,7 @@ const NARROWEST_WITH_FIGURES = 60;
 const WIDEST_LINE = 110;
 
 /** Draws a run as an indented tree that fits the viewport, with a line of totals below. */
-export function drawTree({ agents, simulated }: RunSnapshot, viewport: Viewport, now: number): string {
+export function drawTree({ agents, simulated }: RunSnapshot, viewport: Viewport, now: number): string[] {
   const all = Object.values(agents);
   const shown = chooseRows(agents, Math.max(1, viewport.rows - 3));
   const ended = all.filter(({ endedAt }) => endedAt !== null).length;
@@ -57,7 +68,7 @@ export function drawTree({ agents, simulated }: RunSnapshot, viewport: Viewport,
     `${formatTokens(all.reduce((sum, { usage }) => sum + totalTokens(usage), 0))} tokens`,
     simulated && 'simulated',
   ];
-  return [...shown.map((agent) => drawRow(agent, viewport, now)), totals.filter(Boolean).join(' · ')].join('\n');
+  return [...shown.map((agent) => drawRow(agent, viewport, now)), dotted(totals)];
 }
 
 /** The agents that matter most, each with its ancestors. */
@@ -73,11 +84,11 @@ export function chooseRows(agents: RunSnapshot['agents'], room: number): AgentSn
   return [...chosen].sort((a, b) => inTreeOrder(a.id, b.id));
 }
 
-function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: number): string {
+function drawRow(agent: AgentSnapshot, { columns, colours, redact }: Viewport, now: number): string {
   const { word, colour } = LOOKS[agent.state];
   const showsFigures = columns >= NARROWEST_WITH_FIGURES;
   const room = Math.min(columns, WIDEST_LINE) - (showsFigures ? FIGURES_WIDTH : STATE_WIDTH) - 2;
-  const plainName = fit('  '.repeat(agent.depth) + oneLine(labelOf(agent)), room);
+  const plainName = indentedName(agent, room, redact);
   const name = colours ? paint(plainName, agent.color) : plainName;
   const state = colours
     ? styleText(colour, word.padEnd(STATE_WIDTH), { validateStream: false })
@@ -85,22 +96,20 @@ function drawRow(agent: AgentSnapshot, { columns, colours }: Viewport, now: numb
   if (agent.startedAt === null || !showsFigures) return `${name} ${state}`;
   const turns = plural(agent.turns, 'turn').padStart(9);
   const tokens = `${formatTokens(totalTokens(agent.usage))} tok`.padStart(11);
-  return `${name} ${state}${turns}${tokens}${formatDuration((agent.endedAt ?? now) - agent.startedAt - agent.idleMs).padStart(8)}`;
+  return `${name} ${state}${turns}${tokens}${formatDuration(elapsedMsOf(agent, now)).padStart(8)}`;
+}
+
+/** Keys are hidden before the cut, since part of one could no longer be recognised. */
+export function indentedName(agent: AgentSnapshot, width: number, redact: Viewport['redact']): string {
+  return fit('  '.repeat(agent.depth) + oneLine(redact(labelOf(agent))), width);
+}
+
+export function elapsedMsOf({ startedAt, endedAt, idleMs }: AgentSnapshot, now: number): number {
+  return (endedAt ?? now) - (startedAt ?? now) - idleMs;
 }
 
 export function paint(text: string, colour: string): string {
   const [, ...channels] = /^#(..)(..)(..)$/.exec(colour) ?? [];
   const code = PALETTE[colour] ?? `2;${channels.map((channel) => Number.parseInt(channel, 16)).join(';')}`;
   return `\u001b[38;${code}m${text}\u001b[39m`;
-}
-
-export function fit(text: string, width: number): string {
-  const room = Math.max(width, 8);
-  const characters = [...text.slice(0, room * 2).toWellFormed()].slice(0, room + 1);
-  if (stringWidth(characters.join('')) > room) {
-    while (stringWidth(characters.join('')) >= room) characters.pop();
-    characters.push('…');
-  }
-  const fitted = characters.join('');
-  return fitted + ' '.repeat(room - stringWidth(fitted));
 }

@@ -23,7 +23,9 @@ export class Activity {
   /** By call id. */
   readonly openCalls = new Map<string, string>();
 
-  take(event: RunEvent, redact: (text: string) => string): void {
+  constructor(readonly redact: (text: string) => string) {}
+
+  take(event: RunEvent): void {
     if (event.type === 'text') {
       this.reply += event.text;
       return;
@@ -35,6 +37,6 @@ export class Activity {
     if (event.type === 'agent_ended') this.openCalls.clear();
     if (event.type !== 'tool_started') return;
     this.calls++;
-    this.openCalls.set(event.callId, describeCall(event.tool, event.input, redact));
+    this.openCalls.set(event.callId, describeCall(event.tool, event.input, this.redact));
   }
 }

@@ -75,7 +75,10 @@ async function edit(path: string, { session, print, warn }: Desk): Promise<void>
   const before = readFileSync(path, 'utf8');
   if (program) {
     // The variable may hold flags, so a shell reads it. The path is an argument, which no shell reads.
-    await display.lend(() => execa('sh', ['-c', `${program} "$1"`, 'sh', path], { stdio: 'inherit' }));
+    await display.lend(async () => {
+      const { failed } = await execa('sh', ['-c', `${program} "$1"`, 'sh', path], { stdio: 'inherit', reject: false });
+      if (failed) warn(`The editor "${program}" ended with an error. $VISUAL or $EDITOR names it.`);
+    });
   } else {
     const initial = harmless(before.replace(/^\uFEFF/, ''));
     let known = before;

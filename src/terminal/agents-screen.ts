@@ -1,7 +1,8 @@
 import { describeDiagnostic } from '../cli/agent-text.ts';
 import { agentsCommand } from '../cli/agents-command.ts';
-import { fit } from '../cli/tree.ts';
-import { type AgentSummary, type Diagnostic, messageOf, oneLine, plural, type Scope } from '../index.ts';
+import { fit, wrap } from '../cli/cells.ts';
+import { type AgentSummary, type Diagnostic, oneLine, plural, type Scope } from '../index.ts';
+import { describeFault, dotted } from '../presentation/phrases.ts';
 import { actOn, type Desk, importAgent, pathOf } from './agent-actions.ts';
 import { createByHand, createFromWish } from './agent-wizard.ts';
 import { read } from './dialogs.ts';
@@ -9,7 +10,7 @@ import type { Key } from './keyboard.ts';
 import { Selection } from './lists.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
 import type { Session } from './session.ts';
-import { dim, dotted, inAgentColour, inverse, tint, wrap } from './style.ts';
+import { dim, inAgentColour, inverse, tint } from './style.ts';
 
 interface Row {
   label: string;
@@ -97,7 +98,7 @@ class AgentsScreen implements Screen {
       await action();
       this.session.reload();
     } catch (error) {
-      this.#desk.warn(messageOf(error));
+      this.#desk.warn(describeFault(error));
     }
     if (!this.#tabs.includes(this.#tab)) this.#tab = 'project';
     this.session.display.refresh(true);

@@ -1,8 +1,10 @@
 // What a question shows of a call. Nothing is left out: what is approved must be what was shown.
+
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { structuredPatch } from 'diff';
 import { type ApprovalRequest, isSecret } from '../index.ts';
+import { describeFields } from '../presentation/approvals.ts';
 import type { Colour } from './style.ts';
 
 /** Its text is not yet safe to print. */
@@ -33,10 +35,7 @@ export function detailsOf({ tool, input, cwd }: ApprovalRequest): Detail[] {
 }
 
 function fieldsOf(input: ApprovalRequest['input']): Detail[] {
-  return Object.entries(input).map(([field, value]) => ({
-    lead: '',
-    text: `${field}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
-  }));
+  return describeFields(input).map((text) => ({ lead: '', text }));
 }
 
 function comparableText(path: string): string | undefined {

@@ -1,11 +1,13 @@
+import { wrap } from '../cli/cells.ts';
 import { chooseRows } from '../cli/tree.ts';
 import { formatDuration, oneLine, type PermissionMode } from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
 import { obey, vocabularyOf } from './commands.ts';
 import { Composer } from './composer.ts';
 import type { Key } from './keyboard.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
 import type { Session, Turn } from './session.ts';
-import { bold, dim, dotted, tint, wrap } from './style.ts';
+import { bold, dim, tint } from './style.ts';
 import { describeStates, describeUsage, drawAgent } from './tree-rows.ts';
 import { TreeScreen } from './tree-screen.ts';
 
@@ -27,7 +29,7 @@ export class ChatScreen implements Screen {
     this.#composer = new Composer(
       () => vocabularyOf(session),
       (message) => this.#send(message),
-      session.display.redact,
+      (text) => session.display.redact(text),
     );
   }
 

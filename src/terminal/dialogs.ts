@@ -1,9 +1,12 @@
 // Each asks one thing, and resolves to nothing if the user backs out.
-import { messageOf, oneLine, plural } from '../index.ts';
+
+import { wrap } from '../cli/cells.ts';
+import { oneLine, plural } from '../index.ts';
+import { describeFault, dotted } from '../presentation/phrases.ts';
 import type { Display } from './display.ts';
 import { LineEditor } from './line-editor.ts';
 import { Scroll, Selection } from './lists.ts';
-import { bold, dim, dotted, tint, wrap } from './style.ts';
+import { bold, dim, tint } from './style.ts';
 
 export interface Choice<Value> {
   label: string;
@@ -83,7 +86,7 @@ export function ask(display: Display, prompt: Prompt): Promise<string | undefine
         check?.(given);
         close(given);
       } catch (error) {
-        fault = display.safe(messageOf(error));
+        fault = display.safe(describeFault(error));
       }
     }
     async function goBack(): Promise<void> {

@@ -1,17 +1,16 @@
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
 import { setImmediate as nextImmediate } from 'node:timers/promises';
-import { type Instance, render } from 'ink';
-import { createElement } from 'react';
-import stringWidth from 'string-width';
-import { messageOf } from '../index.ts';
-import { type Key, readKeys } from './keyboard.ts';
+import { wrap } from '../cli/cells.ts';
+import { describeFault } from '../presentation/phrases.ts';
+import { Canvas } from './canvas.ts';
+import { type Key, MAX_PASTED_CHARACTERS, readKeys } from './keyboard.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
-import { type Colour, plain, tint, wrap } from './style.ts';
-import { View } from './view.tsx';
+import { type Colour, plain, tint } from './style.ts';
 
 const { stdin, stdout } = process;
 const [PASTE_MARKS_ON, PASTE_MARKS_OFF] = ['\u001b[?2004h', '\u001b[?2004l'];
 const [HIDE_CURSOR, SHOW_CURSOR] = ['\u001b[?25l', '\u001b[?25h'];
-const ERASE_ROW_ABOVE = '\u001b[1A\u001b[2K';
 /** Two rules, the hints, and the row that the cursor rests on. */
 const FIXED_ROWS = 4;
 const FRAME_MS = 100;
@@ -21,29 +20,23 @@ export class Display {
   /** Hides the providers' keys, once there is an engine that knows them. */
   redact = (text: string): string => text;
   readonly #screens: Screen[] = [];
-  readonly #ink: Instance;
+  readonly #canvas = new Canvas(stdout, () => this.#draw());
   readonly #closing = new AbortController();
-  #feed: string[] = [];
+  readonly #console = console;
   #unprinted: string[] = [];
   #endsInGap = false;
-  /** Of the rows that are on screen. */
-  #widths: number[] = [];
   #isHeld = false;
   #timer: NodeJS.Timeout | undefined;
   #isUrgent = false;
   #lastKey: Promise<void> = Promise.resolve();
 
   constructor() {
-    // Ink wipes the scrollback if a frame was as tall as the window now is. Frames are cut to fit here instead.
-    const tallStdout = new Proxy(stdout, {
-      get: (target, key) => (key === 'rows' ? Infinity : Reflect.get(target, key)),
-    });
-    // Frames are paced here too, so Ink's own throttle is off.
-    this.#ink = render(null, { stdout: tallStdout, exitOnCtrlC: false, maxFps: 0 });
+    // What a policy's module logs goes through `say`, since Ink would show it unchecked.
+    const feed = new Writable({ write: (text, _, done) => done(void this.say(String(text).trimEnd())) });
+    globalThis.console = new Console(feed);
     readKeys(stdin, (key) => {
       this.#lastKey = this.#lastKey.then(() => this.#press(key));
     });
-    stdout.prependListener('resize', () => this.#eraseReflowed());
     process.on('exit', () => this.#release());
     this.#hold();
   }
@@ -85,7 +78,7 @@ export class Display {
     try {
       await action();
     } catch (error) {
-      this.say(messageOf(error), 'red');
+      this.say(describeFault(error), 'red');
     }
   }
 
@@ -114,7 +107,7 @@ export class Display {
 
   /** Gives the terminal to another program meanwhile. */
   async lend(use: () => unknown): Promise<void> {
-    this.#render(undefined);
+    this.#canvas.close(this.#unprinted.splice(0));
     this.#release();
     try {
       await use();
@@ -126,8 +119,8 @@ export class Display {
   /** The feed stays, and all else goes. */
   close(): void {
     this.#closing.abort();
-    this.#render(undefined);
-    this.#ink.unmount();
+    this.#canvas.close(this.#unprinted.splice(0));
+    globalThis.console = this.#console;
     this.#release();
   }
 
@@ -146,6 +139,8 @@ export class Display {
   }
 
   async #press(key: Key): Promise<void> {
+    if (key.name === 'long-paste')
+      return this.say(`That paste is over ${MAX_PASTED_CHARACTERS} characters. Save it, and name the file.`, 'red');
     const screen = this.#screens.at(-1);
     // Ctrl-C backs out of every screen but the lowest, which gives it a meaning of its own.
     const isBack = key.name === 'ctrl-c' && this.#screens.length > 1;
@@ -164,7 +159,7 @@ export class Display {
     const panel = frame?.panel.slice(0, size.rows) ?? [];
     const above = frame?.above?.slice(Math.max(0, frame.above.length - (size.rows - panel.length)));
     // The feed waits behind a screen that would push it out of sight.
-    this.#render(frame && { ...frame, panel, above }, this.#screens.length <= 1);
+    this.#canvas.draw(frame && { ...frame, panel, above }, this.#screens.length <= 1 ? this.#unprinted.splice(0) : []);
   }
 
   /** A screen that cannot be drawn, say for a journal that was deleted, must not end the agents' work. */
@@ -172,24 +167,7 @@ export class Display {
     try {
       return this.#screens.at(-1)?.draw(size);
     } catch (error) {
-      return { panel: wrap(this.safe(messageOf(error)), size.columns), hints: 'Esc back', colour: 'red' };
+      return { panel: wrap(this.safe(describeFault(error)), size.columns), hints: 'Esc back', colour: 'red' };
     }
-  }
-
-  #render(frame: Frame | undefined, withFeed = true): void {
-    const { columns } = this.size;
-    if (withFeed && this.#unprinted.length > 0) this.#feed = [...this.#feed, this.#unprinted.splice(0).join('\n')];
-    const rows = frame ? [...(frame.above ?? []), ...frame.panel, frame.hints] : [];
-    this.#widths = frame ? [columns, columns, ...rows.map((row) => Math.min(stringWidth(row), columns))] : [];
-    this.#ink.rerender(createElement(View, { feed: this.#feed, frame }));
-  }
-
-  /** A window that narrows folds the frame's rows, and Ink erases only as many as it wrote. */
-  #eraseReflowed(): void {
-    const { columns } = this.size;
-    const folded = this.#widths.reduce((sum, width) => sum + Math.max(0, Math.ceil(width / columns) - 1), 0);
-    stdout.write(ERASE_ROW_ABOVE.repeat(folded));
-    this.#widths = this.#widths.map((width) => Math.min(width, columns));
-    this.#draw();
   }
 }

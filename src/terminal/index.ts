@@ -1,5 +1,7 @@
 // `troupe` without a command. docs/terminal.md describes it.
+
 import { oneLine, openAgents, type WorkspaceOptions } from '../index.ts';
+import { shortId } from '../presentation/results.ts';
 import { ChatScreen } from './chat-screen.ts';
 import { Display } from './display.ts';
 import { LiveEngine } from './live-engine.ts';
@@ -36,7 +38,7 @@ export async function openTerminal(options: WorkspaceOptions): Promise<number> {
   } finally {
     await engines.close();
     const id = session?.conversationId;
-    if (id) display.say(`To go on, start troupe and enter: /resume ${id.slice(0, 8)}`, 'gray');
+    if (id) display.say(`To go on, start troupe and enter: /resume ${shortId(id)}`, 'gray');
     display.close();
   }
 }

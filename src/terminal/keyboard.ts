@@ -2,12 +2,13 @@
 import { emitKeypressEvents, type Interface, type Key as Keypress } from 'node:readline';
 
 export interface Key {
-  /** Such as `enter`, `ctrl-c` or `alt-b`; `text` for a character, and `paste`. */
+  /** Such as `enter`, `ctrl-c` or `alt-b`; `text` for a character; `paste`, and `long-paste` for one past the limit. */
   name: string;
   /** Empty unless it was typed or pasted. It holds no control character but line feed and tab. */
   text: string;
 }
 
+export const MAX_PASTED_CHARACTERS = 1_000_000;
 /** How long an Esc waits to see whether it starts a sequence. */
 const ESCAPE_MS = 40;
 const RENAMED: Record<string, string> = { return: 'enter', enter: 'ctrl-j' };
@@ -18,11 +19,12 @@ export function readKeys(input: NodeJS.ReadableStream, onKey: (key: Key) => void
   input.on('keypress', (character: string | undefined, press: Keypress) => {
     if (press.name === 'paste-start') pasted = [];
     else if (press.name === 'paste-end') {
-      const text = typeable(pasted?.join('') ?? '');
+      const characters = pasted ?? [];
       pasted = undefined;
-      onKey({ name: 'paste', text });
-    } else if (pasted) pasted.push(character ?? '');
-    else onKey(keyOf(character, press));
+      if (characters.length <= MAX_PASTED_CHARACTERS) onKey({ name: 'paste', text: typeable(characters.join('')) });
+    } else if (!pasted) onKey(keyOf(character, press));
+    else if (pasted.length <= MAX_PASTED_CHARACTERS && pasted.push(character ?? '') > MAX_PASTED_CHARACTERS)
+      onKey({ name: 'long-paste', text: '' });
   });
 }
 

@@ -1,4 +1,4 @@
-import stringWidth from 'string-width';
+import { widthOf } from '../cli/cells.ts';
 import type { Key } from './keyboard.ts';
 import { around, dim, inverse, tint } from './style.ts';
 
@@ -103,7 +103,7 @@ export class LineEditor {
     let [column, row] = [0, 0];
     for (const { segment, index } of graphemes.segment(near)) {
       const shown = segment === '\n' ? ' ' : segment === '\t' ? '  ' : segment;
-      const width = /^[ -~]$/.test(shown) ? 1 : stringWidth(shown);
+      const width = widthOf(shown);
       if (column + width > this.#columns - LEAD_WIDTH) {
         rows.push([]);
         column = 0;

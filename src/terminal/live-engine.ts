@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { startingNotes } from '../cli/follow.ts';
+import { startingNotes } from '../cli/notices.ts';
 import { createEngine, type Engine, openAgents, openRuns, type WorkspaceOptions } from '../index.ts';
 import { createAgentTool } from './create-agent-tool.ts';
 import type { Display } from './display.ts';

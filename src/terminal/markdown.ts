@@ -1,4 +1,5 @@
-import { bold, dim, plain, tint, wrap } from './style.ts';
+import { wrap } from '../cli/cells.ts';
+import { bold, dim, plain, tint } from './style.ts';
 
 /** Of a line that has not ended, no more than this is drawn. */
 const LONGEST_TAIL = 2000;
@@ -31,7 +32,7 @@ export class MarkdownStream {
   }
 
   #take(line: string, columns: number): string[] {
-    const [, fence] = /^\s*(`{3,}|~{3,})[^`]*$/.exec(line) ?? [];
+    const [, fence] = /^\s*(`{3,}|~{3,}(?!~))[^`]*$/.exec(line) ?? [];
     if (!fence?.startsWith(this.#fence)) return this.#draw(line, columns);
     this.#fence = this.#fence ? '' : fence;
     return wrap(line, columns, '  ').map(dim);

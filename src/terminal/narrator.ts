@@ -1,5 +1,6 @@
-import { notice, WHERE_TO_LOOK } from '../cli/report.ts';
-import { fit } from '../cli/tree.ts';
+import { cut, wrap } from '../cli/cells.ts';
+import { notice } from '../cli/notices.ts';
+import { WHERE_TO_LOOK } from '../cli/report.ts';
 import {
   type AgentResult,
   describeEnding,
@@ -10,10 +11,12 @@ import {
   type RunEvent,
   type RunResult,
 } from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
+import { describeWorktrees, unfinishedAmong } from '../presentation/results.ts';
 import type { Activity } from './activity.ts';
 import type { Display } from './display.ts';
 import { MarkdownStream, markdownRows } from './markdown.ts';
-import { dim, dotted, inAgentColour, tint, wrap } from './style.ts';
+import { dim, inAgentColour, tint } from './style.ts';
 
 /** Of each kind, a turn gets this many lines. The tree has the rest. */
 const MOST_LINES = 8;
@@ -58,10 +61,9 @@ export class Narrator {
     if (result.status === 'completed' && !this.#lastReply && result.text)
       display.print(markdownRows(display.redact(result.text), this.#columns));
     const below = [...this.#ended.values()];
-    const unfinished = below.filter(({ status }) => status !== 'completed').length;
+    const unfinished = unfinishedAmong(below).length;
     display.gap();
-    for (const { id, worktree } of below)
-      if (worktree) display.say(`${id} left changes in ${worktree.path}, on the branch ${worktree.branch}.`);
+    for (const line of describeWorktrees(below)) display.say(line);
     if (result.status === 'cancelled') display.say('Interrupted.', 'yellow');
     else if (result.status === 'failed') display.say(`The turn ${describeEnding(result)}`, 'red');
     else if (result.status === 'exhausted')
@@ -98,10 +100,10 @@ export class Narrator {
       if (DELEGATING.includes(event.tool) && !(event.isError && this.#hasRoomFor('refusal'))) return;
       const [first = '', ...others] = display.safe(event.preview).trim().split('\n');
       const outcome = event.tool === 'Read' && !event.isError ? '' : first + (others.length > 0 ? ' …' : '');
-      const cut = (text: string): string => fit(text, this.#columns - 5).trimEnd();
+      const room = this.#columns - 5;
       display.print([
-        `${tint(event.isError ? 'red' : 'green', '●')} ${cut(activity?.openCalls.get(event.callId) ?? oneLine(event.tool))}`,
-        ...(outcome ? [dim(`  └ ${cut(outcome.replaceAll(`${process.cwd()}/`, ''))}`)] : []),
+        `${tint(event.isError ? 'red' : 'green', '●')} ${cut(activity?.openCalls.get(event.callId) ?? oneLine(event.tool), room)}`,
+        ...(outcome ? [dim(`  └ ${cut(outcome.replaceAll(`${process.cwd()}/`, ''), room)}`)] : []),
       ]);
     }
   }

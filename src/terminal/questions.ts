@@ -1,11 +1,13 @@
+import { wrap } from '../cli/cells.ts';
 import { type ApprovalAnswer, type ApprovalRequest, oneLine } from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
 import { detailsOf } from './call-details.ts';
 import { moreBelow } from './dialogs.ts';
 import type { Display } from './display.ts';
 import type { Key } from './keyboard.ts';
 import { Scroll, Selection } from './lists.ts';
 import type { Frame, Size } from './screen.ts';
-import { bold, dotted, tint, wrap } from './style.ts';
+import { bold, tint } from './style.ts';
 
 interface Question {
   request: ApprovalRequest;

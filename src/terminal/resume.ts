@@ -1,9 +1,13 @@
-import { openRuns, plural, type RunSummary } from '../index.ts';
+import { cut } from '../cli/cells.ts';
+import { oneLine, openRuns, plural, type RunSummary } from '../index.ts';
+import { formatTime } from '../presentation/phrases.ts';
+import { shortId } from '../presentation/results.ts';
 import { choose } from './dialogs.ts';
 import type { Session } from './session.ts';
 import { drawPassage } from './transcript-screen.ts';
 
 const MOST_REPLAYED_PASSAGES = 20;
+const TITLE_WIDTH = 44;
 
 /** `/resume`: picks a recorded run of this folder, and shows how it ended. */
 export async function resume(session: Session, given: string): Promise<void> {
@@ -21,14 +25,13 @@ export async function resume(session: Session, given: string): Promise<void> {
     );
   if (status === 'running') throw new Error('That run is still at work in another process.');
   const { agent, transcript } = recorded.agent('1');
-  if (agent.type === 'map')
-    throw new Error(`That run has no agent to talk to. Use: troupe resume ${runId.slice(0, 8)}`);
+  if (agent.type === 'map') throw new Error(`That run has no agent to talk to. Use: troupe resume ${shortId(runId)}`);
   session.restart(runId);
   const left = transcript.length - MOST_REPLAYED_PASSAGES;
-  if (left > 0) display.say(`${plural(left, 'earlier passage')}: troupe show ${runId.slice(0, 8)} 1`, 'gray');
+  if (left > 0) display.say(`${plural(left, 'earlier passage')}: troupe show ${shortId(runId)} 1`, 'gray');
   display.print(transcript.slice(-MOST_REPLAYED_PASSAGES).flatMap((passage) => drawPassage(passage, display, false)));
   display.gap();
-  display.say(`Resumed ${runId.slice(0, 8)}. Your next message goes to ${agent.type}.`);
+  display.say(`Resumed ${shortId(runId)}. Your next message goes to ${agent.type}.`);
 }
 
 function pick({ display, conversationId }: Session, runs: RunSummary[]): Promise<string | undefined> {
@@ -36,7 +39,7 @@ function pick({ display, conversationId }: Session, runs: RunSummary[]): Promise
     .filter(({ cwd, status }) => cwd === process.cwd() && status !== 'running' && status !== 'unreadable')
     .filter(({ runId }) => runId !== conversationId)
     .map(({ runId, activeAt, status, title }) => ({
-      label: `${new Date(activeAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })} · ${display.redact(title).slice(0, 44).toWellFormed()}`,
+      label: `${formatTime(activeAt)} · ${cut(oneLine(display.redact(title)), TITLE_WIDTH)}`,
       note: status,
       value: runId,
     }));

@@ -102,7 +102,7 @@ export class Session {
 
   activityOf(run: Run, agentId: string): Activity {
     const key = `${run.id}/${agentId}`;
-    const activity = this.#activities.get(key) ?? new Activity();
+    const activity = this.#activities.get(key) ?? new Activity((text) => this.display.redact(text));
     this.#activities.set(key, activity);
     return activity;
   }
@@ -204,7 +204,7 @@ export class Session {
         const activity = 'agentId' in event ? this.activityOf(run, event.agentId) : undefined;
         if (event.type === 'agent_queued') turn.agentIds.add(event.agentId);
         narrator.take(event, activity);
-        activity?.take(event, display.redact);
+        activity?.take(event);
       }
       narrator.conclude(await run.result);
     } finally {

@@ -1,4 +1,6 @@
+import { wrap } from '../cli/cells.ts';
 import { describePassage, type Passage, plural, type Run } from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
 import { describeCall } from './activity.ts';
 import { ask } from './dialogs.ts';
 import type { Display } from './display.ts';
@@ -7,7 +9,7 @@ import { Scroll } from './lists.ts';
 import { markdownRows } from './markdown.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
 import type { Session } from './session.ts';
-import { bold, dim, dotted, tint, wrap } from './style.ts';
+import { bold, dim, tint } from './style.ts';
 import { drawAgent } from './tree-rows.ts';
 
 const BRIEF_LINES = 4;

@@ -1,39 +1,41 @@
-import { fit, LOOKS } from '../cli/tree.ts';
+import { fit } from '../cli/cells.ts';
+import { elapsedMsOf, indentedName, LOOKS } from '../cli/tree.ts';
 import {
   type AgentSnapshot,
   formatCost,
   formatDuration,
   formatTokens,
-  labelOf,
-  oneLine,
   plural,
   totalTokens,
   type Usage,
 } from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
 import type { Activity } from './activity.ts';
-import { dim, dotted, inAgentColour, tint } from './style.ts';
+import { dim, inAgentColour, tint } from './style.ts';
 
 const WIDEST_ROW = 130;
+const FIGURES_WIDTH = 31;
 const NARROWEST_WITH_FIGURES = 70;
 
-export function drawAgent(agent: AgentSnapshot, activity: Activity | undefined, columns: number): string {
+export function drawAgent(agent: AgentSnapshot, activity: Activity, columns: number): string {
   const { word, colour } = LOOKS[agent.state];
-  const figures = columns >= NARROWEST_WITH_FIGURES ? figuresOf(agent, activity?.calls) : '';
+  const figures = columns >= NARROWEST_WITH_FIGURES ? figuresOf(agent, activity.calls) : '';
   const room = Math.min(columns, WIDEST_ROW) - figures.length - 1;
   const nameWidth = Math.floor(room * 0.6);
-  const name = fit('  '.repeat(agent.depth) + oneLine(labelOf(agent)), nameWidth);
-  const [call] = agent.state === 'acting' ? (activity?.openCalls.values() ?? []) : [];
+  const name = indentedName(agent, nameWidth, activity.redact);
+  const [call] = agent.state === 'acting' ? activity.openCalls.values() : [];
   return `${inAgentColour(agent.color, name)} ${tint(colour, fit(call ?? word, room - nameWidth))}${dim(figures)}`;
 }
 
-function figuresOf({ usage, startedAt, endedAt, idleMs }: AgentSnapshot, calls: number | undefined): string {
+function figuresOf(agent: AgentSnapshot, calls: number): string {
+  const { usage, startedAt } = agent;
   const figures = [
     (calls ? plural(calls, 'call') : '').padStart(9),
     formatTokens(totalTokens(usage)).padStart(7),
     (usage.costUsd ? formatCost(usage.costUsd) : '').padStart(8),
-    formatDuration((endedAt ?? Date.now()) - (startedAt ?? 0) - idleMs).padStart(7),
+    formatDuration(elapsedMsOf(agent, Date.now())).padStart(7),
   ].join('');
-  return startedAt === null ? ' '.repeat(31) : figures;
+  return startedAt === null ? ' '.repeat(FIGURES_WIDTH) : figures;
 }
 
 export function describeUsage(usage: Usage): string {

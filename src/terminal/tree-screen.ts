@@ -1,10 +1,11 @@
 import { inTreeOrder } from '../cli/terminal-text.ts';
 import type { AgentSnapshot } from '../index.ts';
+import { dotted } from '../presentation/phrases.ts';
 import type { Key } from './keyboard.ts';
 import { Selection } from './lists.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
 import type { Session } from './session.ts';
-import { bold, dim, dotted } from './style.ts';
+import { bold, dim } from './style.ts';
 import { type Member, steer, TranscriptScreen } from './transcript-screen.ts';
 import { describeStates, drawAgent } from './tree-rows.ts';
 

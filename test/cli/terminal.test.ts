@@ -22,8 +22,10 @@ const agent = (id, state, description = '') => ({
   endedAt: state === 'completed' ? 1500 : null,
 });
 const draw = (agents, rows) =>
-  drawTree({ agents: Object.fromEntries(agents.map((each) => [each.id, each])) }, { columns: 70, rows }, 65_000).split(
-    '\n',
+  drawTree(
+    { agents: Object.fromEntries(agents.map((each) => [each.id, each])) },
+    { columns: 70, rows, redact: String },
+    65_000,
   );
 
 test('the tree shows state, turns, tokens and time, in tree order', () => {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { SessionUpdate, ToolCallContent } from '@agentclientprotocol/sdk';
 import { type ApprovalAnswer, type ApprovalRequest, harmless, oneLine, type RunEvent } from '../../index.ts';
-import { whoAsks } from '../wording.ts';
+import { whoAsks } from '../../presentation/approvals.ts';
 import type { Editor } from './editor.ts';
 import { asVerbatim, changesOf, describeCall, planOf, type Use } from './tool-calls.ts';
 

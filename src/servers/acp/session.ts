@@ -13,8 +13,9 @@ import {
   stricterMode,
   TroupeError,
 } from '../../index.ts';
+import { SIMULATED } from '../../presentation/results.ts';
 import type { ServerOptions } from '../channel.ts';
-import { problemsIn, SIMULATED } from '../wording.ts';
+import { problemsIn } from '../problems.ts';
 import type { Editor } from './editor.ts';
 import { INTERNAL_ERROR, stopReasonOf } from './endings.ts';
 import { modesOnOffer } from './modes.ts';

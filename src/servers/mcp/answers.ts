@@ -1,18 +1,16 @@
 // What a caller is told about a run or a review.
+
+import { type AgentResult, describeEnding, labelOf, plural, type RunResult } from '../../index.ts';
 import {
-  type AgentResult,
-  describeEnding,
-  formatCost,
-  formatTokens,
-  itemsText,
-  labelOf,
-  plural,
-  type RunResult,
-  totalTokens,
-  workOf,
-} from '../../index.ts';
+  describeShortfall,
+  describeSpending,
+  endingClause,
+  resultText,
+  SIMULATED,
+  shortId,
+  unfinishedAmong,
+} from '../../presentation/results.ts';
 import { type ReviewReport, toText } from '../../review/index.ts';
-import { SIMULATED } from '../wording.ts';
 
 export interface Answer {
   text: string;
@@ -29,12 +27,11 @@ const MAX_NAMED_AGENTS = 5;
 
 export function answerOfRun(result: RunResult, warnings: string[]): Answer {
   const { text: tally, output, items, agents, ...facts } = result;
-  const { runId, usage, simulated, refusedDelegations } = result;
-  const cost = usage.costUsd === null || simulated ? '' : `, ${formatCost(usage.costUsd)}`;
-  const figures = `${plural(agents.length, 'agent')}, ${formatTokens(totalTokens(usage))} tokens${cost}`;
+  const { runId, simulated, refusedDelegations } = result;
+  const subagents = agents.slice(1);
   const notes = [
-    `The run ${runId.slice(0, 8)} ${describeEnding(result).replace(/\.$/, '')}. ${figures}.`,
-    ...(items ? [tally] : unfinishedAmong(agents.slice(1))),
+    `The run ${shortId(runId)} ${endingClause(result)}. ${describeSpending(result)}.`,
+    ...(items ? [tally] : [...describeShortfall(subagents), ...namesOfUnfinished(subagents)]),
     refusedDelegations > 0 && `${plural(refusedDelegations, 'delegation')} refused by the limits on agents and depth.`,
     ...warnings,
     simulated && SIMULATED,
@@ -44,7 +41,7 @@ export function answerOfRun(result: RunResult, warnings: string[]): Answer {
     worktree ? { path: worktree.path, branch: worktree.branch } : [],
   );
   return {
-    text: textOf(result),
+    text: resultText(result),
     isError: result.status !== 'completed',
     notes: [...notes.filter((note) => typeof note === 'string'), ...worktreeNote(worktrees.length)],
     facts,
@@ -70,16 +67,10 @@ export function answerOfReview(report: ReviewReport, warnings: string[]): Answer
   };
 }
 
-function textOf({ items, output, agents: [root, ...below] }: RunResult): string {
-  if (items) return itemsText(items);
-  return output === undefined && root ? workOf(root, below) : (JSON.stringify(output) ?? '');
-}
-
-function unfinishedAmong(subagents: AgentResult[]): string[] {
-  const unfinished = subagents.filter(({ status }) => status !== 'completed');
-  if (unfinished.length === 0) return [];
-  const named = unfinished.slice(0, MAX_NAMED_AGENTS).map((agent) => `- ${labelOf(agent)} ${describeEnding(agent)}`);
-  return [`${unfinished.length} of ${plural(subagents.length, 'subagent')} did not complete.`, ...named];
+function namesOfUnfinished(subagents: AgentResult[]): string[] {
+  return unfinishedAmong(subagents)
+    .slice(0, MAX_NAMED_AGENTS)
+    .map((agent) => `- ${labelOf(agent)} ${describeEnding(agent)}`);
 }
 
 function worktreeNote(count: number): string[] {

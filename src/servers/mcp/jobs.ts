@@ -1,5 +1,6 @@
 import type { Engine, Run, RunEvent, RunOptions, RunResult, RunSettings } from '../../index.ts';
-import { problemsIn } from '../wording.ts';
+import { describeDenial } from '../../presentation/results.ts';
+import { problemsIn } from '../problems.ts';
 import { Allowance, type Caps, lowest } from './allowance.ts';
 import { type Call, Progress } from './progress.ts';
 
@@ -62,5 +63,5 @@ function warningOf(event: RunEvent): string | undefined {
   if (event.type === 'warning') return event.message;
   if (event.type !== 'tool_denied') return undefined;
   const fix = 'The user can start the server with --permission-mode or --allowed-tools.';
-  return `${event.tool} was denied, because ${event.reason} and nobody can be asked. ${fix}`;
+  return `${describeDenial(event)} ${fix}`;
 }

@@ -1,6 +1,8 @@
 import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type { ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js';
 import { formatCost, formatTokens, type Run, type RunEvent, totalTokens, totalUsage } from '../../index.ts';
+import { dotted } from '../../presentation/phrases.ts';
+import { shortId } from '../../presentation/results.ts';
 
 export type Call = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
@@ -57,7 +59,7 @@ export class Progress {
     const usage = totalUsage(agents);
     const asking = agents.filter(({ state }) => state === 'waitingForApproval').length;
     const parts = [
-      `Run ${this.#run.id.slice(0, 8)}`,
+      `Run ${shortId(this.#run.id)}`,
       this.#items
         ? `${this.#ended}/${this.#items} items ended`
         : `${agents.filter(({ endedAt }) => endedAt).length}/${agents.length || 1} agents ended`,
@@ -65,6 +67,6 @@ export class Progress {
       `${formatTokens(totalTokens(usage))} tokens`,
       simulated ? 'simulated' : usage.costUsd !== null && formatCost(usage.costUsd),
     ];
-    return parts.filter(Boolean).join(' · ');
+    return dotted(parts);
   }
 }

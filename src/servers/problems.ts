@@ -1,13 +1,6 @@
-// What both servers tell a person.
-import { type ApprovalRequest, type Diagnostic, oneLine } from '../index.ts';
+import { type Diagnostic, oneLine } from '../index.ts';
 
 const MAX_PROBLEMS = 5;
-
-export const SIMULATED = 'Simulated: no model was called.';
-
-export function whoAsks({ agentId, ancestry, tool, reason }: ApprovalRequest): string {
-  return oneLine(`Agent ${agentId} (${ancestry.join(' › ')}) wants to use ${tool}, and ${reason}.`);
-}
 
 /** What is held back for want of trust, and the files that were skipped. */
 export function problemsIn(diagnostics: readonly Diagnostic[]): string[] {
