@@ -100,9 +100,12 @@ await inProject(async (folder) => {
 async function measure(name, { answer, messages = 1, ...workload }, folder) {
   const { work, respond } = createScript(workload);
   const deltas = answer && { text: answer.match(/.{1,24}/gsu) };
-  const server = await startModelServer((request) => ({ ...respond({ ...request, ...(messages > 1 && { turn: 0 }) }), ...deltas }), {
-    keepRequests: false,
-  });
+  const server = await startModelServer(
+    (request) => ({ ...respond({ ...request, ...(messages > 1 && { turn: 0 }) }), ...deltas }),
+    {
+      keepRequests: false,
+    },
+  );
   let [exit, errors] = [];
   function start(args, host = []) {
     const [file, ...rest] = [...host, process.execPath, ...args];
