@@ -26,7 +26,8 @@ function linesIn(text: string, source: string): string[] {
   for (const [line] of text.matchAll(TRIMMED_LINE)) {
     if (lines.push(line) > MAX_LINES) throw misuse(`${source} holds more than ${MAX_LINES} items. Split them.`);
     // An item with a wrong letter in it names another thing.
-    if (line.includes('\ufffd')) throw misuse(`${source} is not UTF-8, at item ${lines.length}. Save it as UTF-8.`);
+    if (/[\0\ufffd]/.test(line))
+      throw misuse(`${source} is not UTF-8 text, at item ${lines.length}. Save it as that, with one item a line.`);
   }
   if (lines.length === 0) throw misuse(`${source} holds no items. Give one a line.`);
   return lines;

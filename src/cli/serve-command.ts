@@ -14,7 +14,7 @@ export async function serveCommand(
   if (words.length > 0) throw misuse(`troupe ${protocol} takes only flags. Its client gives the tasks.`);
   const { serve } = await (protocol === 'mcp' ? import('../servers/mcp/index.ts') : import('../servers/acp/index.ts'));
   const { stdin, stdout, stderr } = process;
-  const write = stdout.write.bind(stdout);
+  const write = batched(stdout);
   // Whatever else prints, such as a policy's module, would break the protocol.
   stdout.write = stderr.write.bind(stderr);
   stderr.on('error', () => undefined);
@@ -30,4 +30,16 @@ export async function serveCommand(
   } finally {
     stdin.destroy();
   }
+}
+
+/** The messages of one turn of the event loop go out in one system call. */
+function batched(stream: NodeJS.WriteStream): (text: string) => void {
+  const write = stream.write.bind(stream);
+  return (text) => {
+    if (!stream.writableCorked) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    write(text);
+  };
 }

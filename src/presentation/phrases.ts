@@ -12,7 +12,8 @@ export function formatTime(ms: number): string {
 
 /** The system's words for a failure, such as `no such file or directory`, without Node's code and call around them. */
 export function reasonOf(error: unknown): string {
-  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+  const { code, errno = 0 } = error as NodeJS.ErrnoException;
+  return code === 'EISDIR' ? 'it is a folder' : (getSystemErrorMap().get(errno)?.[1] ?? messageOf(error));
 }
 
 /** For a failure that no sentence has introduced. */

@@ -4,7 +4,7 @@ import type { EngineOptions } from '../index.ts';
 /** A server's line to its one client. */
 export interface Channel {
   input: Readable;
-  write(text: string, onWritten: () => void): void;
+  write(text: string): void;
   /** The client has gone, or the process has been told to stop. */
   ended: Promise<void>;
   /** Troupe's own. */
@@ -16,7 +16,10 @@ export type ServerOptions = Omit<EngineOptions, 'approve' | 'tools'> & { journal
 
 /** Both SDKs write one whole message at a time, so no key can lie across two writes. */
 export function redactedOutput(channel: Channel, redact: (text: string) => string): Writable {
-  const output = new Writable({ write: (message, _, done) => channel.write(redact(String(message)), () => done()) });
-  // Every message that waits for a slow client adds a listener.
-  return output.setMaxListeners(0);
+  return new Writable({
+    write(message, _, done) {
+      channel.write(redact(String(message)));
+      done();
+    },
+  });
 }

@@ -21,10 +21,10 @@ const agent = (id, state, description = '') => ({
   startedAt: state === 'queued' ? null : 0,
   endedAt: state === 'completed' ? 1500 : null,
 });
-const draw = (agents, rows) =>
+const draw = (agents, rows, redact = String) =>
   drawTree(
     { agents: Object.fromEntries(agents.map((each) => [each.id, each])) },
-    { columns: 70, rows, redact: String },
+    { columns: 70, rows, redact },
     65_000,
   );
 
@@ -52,6 +52,11 @@ test('a large tree fits the screen, and keeps the agents that are at work', () =
   expect(lines).toHaveLength(8);
   expect(Math.max(...lines.map((line) => stringWidth(line)))).toBeLessThan(70);
   expect(lines.at(-2)).toMatch(/1\.401 .*thinking/);
+});
+
+test('a key in a description is hidden before the row is cut', () => {
+  const key = `sk-${'7'.repeat(40)}`;
+  expect(draw([agent('1', 'queued', key)], 24, (text) => text.replace(key, '[key]'))[0]).toMatch(/Explore: \[key\] /);
 });
 
 // This form of script(1), which supplies the pseudo-terminal, is Linux's.

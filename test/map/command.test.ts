@@ -42,10 +42,11 @@ test('an item that did not complete is named, with exit code 1, and resume does 
 
 test.each([
   [['{item}', '--glob', 'src/*.ts'], /No file matches "src\/\*\.ts"/],
-  [['{item}', '--items', 'absent'], /absent cannot be read: ENOENT/],
+  [['{item}', '--items', 'absent'], /absent cannot be read: no such file or directory\.$/],
+  [['{item}', '--items', '.'], /cannot be read: it is a folder\.$/],
   [['{item}', '--items', 'blank'], /blank holds no items/],
-  [['{item}', '--items', 'wide'], /wide.* utf-8/],
-  [['{item}', '--items', 'latin'], /latin.* utf-8/],
+  [['{item}', '--items', 'wide'], /wide is not UTF-8/],
+  [['{item}', '--items', 'latin'], /latin is not UTF-8/],
   [['{item}', '--glob', 'blank', 'wide'], /Quote both/],
   [['{item}', '--glob', '*', '--items', 'blank'], /either --glob or --items/],
   [['Do it', '--glob', '*'], /has no \{item\}/],

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TROUPE, troupe } from '../support/command.ts';
-import { folderWith, SILENCE } from '../support/scenario.ts';
-import { converse, ctrl, DOWN, ENTER, launch, READY, UP } from './pty.ts';
+import { fan, folderWith, SILENCE } from '../support/scenario.ts';
+import { converse, ctrl, DOWN, ENTER, eventually, launch, paste, READY, UP } from './pty.ts';
 
 const LOOSE = { '.troupe/settings.json': '{ "permissionMode": "acceptEdits" }' };
 
@@ -64,6 +64,33 @@ test('resizing leaves one frame, and keeps the feed', async () => {
     await user.sees(new RegExp(`^(?:[^─]*\\n)?─{${columns}}\\nAgents[^─]*\\n─{${columns}}\\nTab[^─]*$`));
   }
   expect(user.all()).toMatch(/> go\s+kept[^─]*─{80}[^─]*─{80}[^─]*$/);
+});
+
+test('resizing during a turn leaves one frame', async () => {
+  const { user } = await converse(({ task }) => (task === 'go' ? { text: 'kept', calls: fan(2) } : SILENCE));
+  await user.press(`go${ENTER}`, /1\.2 general-purpose +thinking/);
+  for (const columns of [60, 100, 45]) {
+    user.terminal.resize(columns, 24);
+    // The program hears of it only after it has drawn again, at the old width.
+    const drawn = user.raw().length;
+    await eventually(() => expect(user.raw().length).toBeGreaterThan(drawn));
+    user.order(`resize ${columns} 24`);
+    const frame = `(?: +1.*\\n){3}.*Esc inter.*\\n─{${columns}}\\n> +Steer.*\\n─{${columns}}\\n.*$`;
+    await eventually(() => expect(user.all()).toMatch(new RegExp(`> go\\s+kept\\n\\n${frame}`)));
+  }
+});
+
+test('a paste past the limit is refused whole, and one at the limit is taken', async () => {
+  const { user, server } = await converse(() => 'Read it.', { env: { NODE_OPTIONS: '--max-old-space-size=512' } });
+  await user.press(paste('x'.repeat(1_000_001)), /over 1000000 characters[\s\S]*Ask anything/);
+  await user.press(paste('y'.repeat(1_000_000)) + ENTER, 'Read it.');
+  expect(server.requests.map(({ task }) => [task[0], task.length])).toEqual([['y', 1_000_000]]);
+});
+
+test("what a policy's module logs goes to the feed", async () => {
+  const files = { 'loud.mjs': "console.log('Loud'); export default { name: 'loud', rankRun: () => 0 };" };
+  const { user } = await converse(() => 'unused', { files, args: ['--policy', './loud.mjs'] });
+  expect(user.screen()).toMatch(/^ {2}Loud$/m);
 });
 
 test('a wrong flag is refused before the screen is touched', async () => {

@@ -18,7 +18,7 @@ signal.signal(signal.SIGTERM, lambda *_: child.kill())
 os.set_blocking(master, False)
 typed = b""
 while True:
-    readable, writable, _ = select.select([0, 3, master], [master] if typed else [], [], 0.05)
+    readable, writable, _ = select.select([0, 3, master], [master] if typed else [], [], 0.01)
     if not readable and child.poll() is not None:
         break
     if writable:

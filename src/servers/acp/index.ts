@@ -1,16 +1,21 @@
 // `troupe acp`. It is built on the public API alone.
+
 import { Readable, Writable } from 'node:stream';
 import {
   type AgentCapabilities,
+  type AnyMessage,
   agent,
   type ClientCapabilities,
+  MessageTooLargeError,
   methods,
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
+  type Stream,
 } from '@agentclientprotocol/sdk';
 import { messageOf, openAgents, TroupeError } from '../../index.ts';
 import { type Channel, redactedOutput, type ServerOptions } from '../channel.ts';
+import { admit, MAX_MESSAGE_BYTES, messageTooLarge } from '../limits.ts';
 import { Editor } from './editor.ts';
 import { INTERNAL_ERROR } from './endings.ts';
 import { taskOf } from './requests.ts';
@@ -22,6 +27,7 @@ const CAPABILITIES: AgentCapabilities = {
   mcpCapabilities: { http: true, sse: true },
   sessionCapabilities: { list: {}, resume: {}, close: {} },
 };
+const MAX_VALUES = 10_000;
 const INVALID_PARAMS = -32602;
 
 /** Resolves once the client has gone and its runs have ended. Wrong options reject before anything is served. */
@@ -31,7 +37,6 @@ export async function serve(options: ServerOptions, channel: Channel): Promise<v
   let capabilities: ClientCapabilities = {};
   const sessions = new Sessions(options, () => new Editor(connection.client, capabilities));
   const { initialize, session } = methods.agent;
-  const output = redactedOutput(channel, (text) => sessions.redact(text));
   const connection = agent({ name: 'troupe' })
     .onRequest(initialize, ({ params }) => {
       capabilities = params.clientCapabilities ?? {};
@@ -50,10 +55,23 @@ export async function serve(options: ServerOptions, channel: Channel): Promise<v
       answer(() => sessions.get(params.sessionId).prompt(taskOf(params.prompt), signal)),
     )
     .onNotification(session.cancel, ({ params }) => sessions.cancel(params.sessionId))
-    .connect(ndJsonStream(Writable.toWeb(output), Readable.toWeb(channel.input) as ReadableStream<Uint8Array>));
+    .connect(streamOf(channel, (text) => sessions.redact(text)));
   await Promise.race([channel.ended, connection.closed]);
   await sessions.closeAll();
   connection.close();
+  if (connection.signal.reason instanceof MessageTooLargeError) throw messageTooLarge();
+}
+
+function streamOf(channel: Channel, redact: (text: string) => string): Stream {
+  const { readable, writable } = ndJsonStream(
+    Writable.toWeb(redactedOutput(channel, redact)),
+    Readable.toWeb(channel.input) as ReadableStream<Uint8Array>,
+    { maxMessageBytes: MAX_MESSAGE_BYTES },
+  );
+  const admitted = new TransformStream<AnyMessage, AnyMessage>({
+    transform: (message, next) => void (admit(message, MAX_VALUES, channel) && next.enqueue(message)),
+  });
+  return { readable: readable.pipeThrough(admitted), writable };
 }
 
 /** The SDK would hide any other error's words in `data`, where few editors look. */

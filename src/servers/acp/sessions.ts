@@ -15,6 +15,7 @@ import { serversOf } from './requests.ts';
 import { Session } from './session.ts';
 
 const PAGE_SIZE = 100;
+const MAX_SESSIONS = 1000;
 
 /** The sessions that an editor has open, and the recorded runs that it can open as such. */
 export class Sessions {
@@ -22,6 +23,7 @@ export class Sessions {
   readonly #editor: () => Editor;
   readonly #runs: RunStore;
   readonly #open = new Map<string, Session>();
+  #opening = 0;
   /** By folder, since a project's settings can name providers. They outlast their sessions, whose last messages may be queued. */
   readonly #redactors = new Map<string, (text: string) => string>();
 
@@ -43,10 +45,13 @@ export class Sessions {
 
   /** With `recordedId`, it goes on with that run. */
   async open(request: { cwd: string; mcpServers?: McpServer[] }, recordedId?: string): Promise<Session> {
+    if (this.#open.size + this.#opening >= MAX_SESSIONS)
+      throw new TroupeError('INVALID_TASK', `${MAX_SESSIONS} sessions are open. Close one first.`);
     const cwd = folderAt(request.cwd);
     if (recordedId !== undefined) this.#checkRecorded(recordedId, cwd);
     const options = { ...this.#options, cwd, mcpServers: serversOf(request.mcpServers ?? []) };
-    const session = await Session.open(options, this.#editor(), recordedId);
+    this.#opening++;
+    const session = await Session.open(options, this.#editor(), recordedId).finally(() => this.#opening--);
     const replaced = this.#open.get(session.id);
     this.#redactors.set(cwd, session.engine.redact);
     this.#open.set(session.id, session);

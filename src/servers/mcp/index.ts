@@ -1,12 +1,17 @@
 // `troupe mcp`. It is built on the public API alone.
+
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { clip, createEngine, type Engine, oneLine } from '../../index.ts';
+import { clip, createEngine, type Engine, oneLine, type TroupeError } from '../../index.ts';
 import { type Channel, redactedOutput, type ServerOptions } from '../channel.ts';
+import { admit, MAX_MESSAGE_BYTES, messageTooLarge } from '../limits.ts';
 import { approverFor } from './approvals.ts';
 import { Jobs } from './jobs.ts';
 import { Pages } from './pages.ts';
 import { registerTools } from './tools.ts';
+
+/** Room for the items of the largest map, and for its schema. */
+const MAX_VALUES = 120_000;
 
 /** Resolves once the client has gone and its runs have ended. Wrong options reject before anything is served. */
 export async function serve(options: ServerOptions, channel: Channel): Promise<void> {
@@ -25,13 +30,28 @@ export async function serve(options: ServerOptions, channel: Channel): Promise<v
   }
 
   registerTools(mcp, { options, settings, jobs: new Jobs(settings, engine), pages: new Pages(redact) });
-  const closed = new Promise<void>((resolve) => {
-    mcp.server.onclose = resolve;
+  const transport = new StdioServerTransport(channel.input, redactedOutput(channel, redact), {
+    maxBufferSize: MAX_MESSAGE_BYTES,
   });
-  mcp.server.onerror = ({ message }) => console.error(`troupe: ${oneLine(clip(redact(message), 300))}`);
-  await mcp.connect(new StdioServerTransport(channel.input, redactedOutput(channel, redact)));
-  await Promise.race([channel.ended, closed]);
+  // The transport closes itself only at a message that is too large.
+  const overflow = new Promise<TroupeError>((resolve) => {
+    transport.onclose = () => resolve(messageTooLarge());
+  });
+  mcp.server.onerror = (error) => report(error, redact);
+  await mcp.connect(transport);
+  const deliver = transport.onmessage;
+  transport.onmessage = (message) => void (admit(message, MAX_VALUES, channel) && deliver?.(message));
+  const fault = await Promise.race([channel.ended, overflow]);
   // This aborts every call's signal.
   await mcp.close();
   await Promise.all([unattended.close(), attended?.then((each) => each.close())]);
+  if (fault) throw fault;
+}
+
+function report(error: Error, redact: Engine['redact']): void {
+  if (error.message.startsWith('ReadBuffer exceeded')) return;
+  // The parser's own words would be pages of JSON.
+  const isUnreadable = error instanceof SyntaxError || 'issues' in error;
+  const words = isUnreadable ? 'A line that is no JSON-RPC message was skipped.' : clip(redact(error.message), 300);
+  console.error(`troupe: ${oneLine(words)}`);
 }

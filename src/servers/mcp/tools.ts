@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { filesMatching, oneLine, type RunOptions, type Settings, TroupeError } from '../../index.ts';
 import { planReview, startReview } from '../../review/index.ts';
 import type { ServerOptions } from '../channel.ts';
@@ -25,6 +26,8 @@ interface Host {
   pages: Pages;
 }
 
+type Handler<Input> = (input: Input, call: Call) => Promise<CallToolResult>;
+
 const ABOUT = {
   run: 'Delegate a task to a Troupe agent, which works in the project with its own tools and context and can split the work among parallel subagents. Returns its answer, or what it had so far and why it stopped.',
   map: 'Do one task for each of many items or files, with one agent an item, in parallel. Returns the answer for each, and names those that did not complete.',
@@ -33,21 +36,27 @@ const ABOUT = {
   agents: 'List the agents that "run", "map" and "review" can use, and what each is for.',
   more: 'Get the next part of a result that was cut short.',
 };
+const MAX_OPEN_CALLS = 1000;
 const LOOKS = { readOnlyHint: true, openWorldHint: false };
 
 /** The SDK turns whatever a tool throws into an error result with its message. */
 export function registerTools(mcp: McpServer, host: Host): void {
   const { pages } = host;
-  mcp.registerTool('run', { description: ABOUT.run, inputSchema: runInput }, async (input, call) =>
-    pages.first(await run(host, input, call)),
-  );
-  mcp.registerTool('map', { description: ABOUT.map, inputSchema: mapInput }, async (input, call) =>
-    pages.first(await map(host, input, call)),
-  );
+  let openCalls = 0;
+  function handlerOf<Input>(work: (host: Host, input: Input, call: Call) => Promise<Answer>): Handler<Input> {
+    return async (input, call) => {
+      if (openCalls >= MAX_OPEN_CALLS)
+        throw new TroupeError('INVALID_TASK', `${MAX_OPEN_CALLS} calls are open. Wait for one to end, or use "map".`);
+      openCalls++;
+      return pages.first(await work(host, input, call).finally(() => openCalls--));
+    };
+  }
+  mcp.registerTool('run', { description: ABOUT.run, inputSchema: runInput }, handlerOf(run));
+  mcp.registerTool('map', { description: ABOUT.map, inputSchema: mapInput }, handlerOf(map));
   mcp.registerTool(
     'review',
     { description: ABOUT.review, inputSchema: reviewInput, annotations: { readOnlyHint: true } },
-    async (input, call) => pages.first(await review(host, input, call)),
+    handlerOf(review),
   );
   mcp.registerTool('agents', { description: ABOUT.agents, annotations: LOOKS }, () => pages.first(listAgents(host)));
   mcp.registerTool('more', { description: ABOUT.more, inputSchema: moreInput, annotations: LOOKS }, ({ cursor }) =>
