@@ -1,4 +1,4 @@
-// How long a key takes to show in the terminal while 500 subagents stream, in the conversation and in the tree.
+// How long a key takes to show in the terminal while 1,000 subagents stream, in the conversation and in the tree.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -8,13 +8,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { quantile } from 'd3-array';
 import { startModelServer } from '../test/support/model-server.js';
 
-const calls = Array.from({ length: 500 }, (_, index) => ['Agent', { prompt: `child ${index}` }]);
+const calls = Array.from({ length: 1000 }, (_, index) => ['Agent', { prompt: `child ${index}` }]);
 const reply = { text: Array(20).fill('word '), gapMs: 25 };
 const server = await startModelServer(({ task, turn }) => (task !== 'go' ? reply : turn === 0 ? { calls } : 'merged'), {
   keepRequests: false,
 });
 const home = mkdtempSync(join(tmpdir(), 'troupe-bench-'));
-const command = [process.execPath, resolve('dist/troupe.js'), '--model', 'openai-compatible/m'];
+const command = [process.execPath, resolve('dist/troupe.js'), '--model', 'openai-compatible/m', '--max-agents', '1000'];
 const host = spawn('python3', [resolve('test/terminal/pty-host.py'), '80', '24', ...command], {
   cwd: home,
   env: { PATH: process.env.PATH, HOME: home, TERM: 'xterm-256color', ...server.env },
@@ -50,7 +50,7 @@ console.log(`To the first prompt: ${(await msUntil('', 'Ask anything')).toFixed(
 await msUntil('go\r', 'queued');
 await measure('Typing', 'z', (count) => 'z'.repeat(count));
 await msUntil('\x15\x14', 'All agents');
-await measure('Moving in the tree', '\x1b[B', (count) => ` ${count + 1} of 501`);
+await measure('Moving in the tree', '\x1b[B', (count) => ` ${count + 1} of 1001`);
 if (server.open === 0) throw new Error('The agents ended before the measurement did.');
 host.kill();
 await once(host, 'close');

@@ -76,7 +76,7 @@ test.runIf(process.platform === 'linux')('on a terminal: a live tree, a question
     TROUPE,
     ...server.env,
   };
-  const command = 'stty cols 80 rows 24; exec "$NODE" "$TROUPE" run root --model anthropic/m';
+  const command = 'stty cols 80 rows 24; exec "$NODE" "$TROUPE" run root --model openai-compatible/m';
   const terminal = execa('script', ['-qec', command, '/dev/null'], { cwd, env, extendEnv: false, reject: false });
   onTestFinished(() => void terminal.kill());
   let screen = '';
