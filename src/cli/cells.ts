@@ -5,9 +5,14 @@ import stringWidth from 'string-width';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a style starts with one.
 const STYLE = /\u001b\[[\d;]*m/g;
 /** A style, a flag, or a character with all that joins it. `Intl.Segmenter` takes seconds over a long answer. */
-const UNIT = new RegExp(`${STYLE.source}|\\p{RI}{2}|.(?:[\\p{M}\\p{Emoji_Modifier}]|\\u200d.?){0,32}`, 'suy');
+const UNIT = new RegExp(
+  `${STYLE.source}|\\p{RI}{2}|.(?:[\\p{M}\\p{Emoji_Modifier}]|\\u200d\\p{ExtPict}?){0,32}`,
+  'suy',
+);
 const ENDS_A_STYLE = /\[(?:22|27|39)m$/;
 const RESET = '\u001b[0m';
+/** Every row has room for this, so that wrapping always gets on. */
+const WIDEST_UNIT = 4;
 const MOST_REMEMBERED = 20_000;
 const widths = new Map<string, number>();
 
@@ -31,7 +36,7 @@ export function fit(text: string, width: number): string {
 
 /** `lead` goes before the first row, and `indent` before the others. It must be as wide as `lead`. */
 export function wrap(text: string, columns: number, lead = '', indent = lead): string[] {
-  const room = Math.max(columns - indent.length, 4);
+  const room = Math.max(columns - indent.length, WIDEST_UNIT);
   return text
     .split('\n')
     .flatMap((line) => wrapLine(line, room))
@@ -83,7 +88,7 @@ function cellsOf(unit: string): number {
   const known = widths.get(unit);
   if (known !== undefined) return known;
   if (widths.size >= MOST_REMEMBERED) widths.clear();
-  const width = stringWidth(unit);
+  const width = Math.min(stringWidth(unit), WIDEST_UNIT);
   widths.set(unit, width);
   return width;
 }

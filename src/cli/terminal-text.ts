@@ -1,6 +1,6 @@
 import { harmless } from '../index.ts';
 
-export { formatCost, formatDuration, formatTokens, harmless, oneLine, plural } from '../index.ts';
+export { harmless, oneLine, plural } from '../index.ts';
 
 let collator: Intl.Collator | undefined;
 

@@ -1,6 +1,6 @@
 // The two ways in which /agents creates an agent. Both end in a preview, and write nothing before it is confirmed.
 import { announce } from '../cli/agents-command.ts';
-import { draftAgent, messageOf, plural, type Scope } from '../index.ts';
+import { draftAgent, messageOf, oneLine, plural, type Scope } from '../index.ts';
 import { type Desk, SCOPES } from './agent-actions.ts';
 import { ask, choose, waitFor } from './dialogs.ts';
 import type { Display } from './display.ts';
@@ -178,7 +178,7 @@ function pickTools(display: Display, title: string, initial: string[]): Promise<
       { label: `Go on with ${plural(chosen.size, 'tool')}`, act: () => close([...chosen]) },
       ...groups.map(([name, tools]) => box(name.padEnd(18) + dim(tools.join(', ')), tools)),
       { label: showsEach ? 'Hide single tools' : 'Show single tools', act: () => (showsEach = !showsEach) },
-      ...(showsEach ? singles.map((tool) => box(display.safe(tool), [tool])) : []),
+      ...(showsEach ? singles.map((tool) => box(oneLine(display.redact(tool)), [tool])) : []),
     ];
     return {
       draw: (size) => ({

@@ -1,4 +1,4 @@
-import { harmless, oneLine } from '../index.ts';
+import { oneLine } from '../index.ts';
 import type { Key } from './keyboard.ts';
 import { LineEditor } from './line-editor.ts';
 import { Selection } from './lists.ts';
@@ -73,7 +73,7 @@ export class Composer {
     const draft = this.#recall.steps === 0 ? this.editor.text : this.#recall.draft;
     this.#recall = { steps, draft };
     this.#isSuggesting = false;
-    this.editor.set(steps === 0 ? draft : harmless(entries.at(-steps) ?? ''));
+    this.editor.set(steps === 0 ? draft : (entries.at(-steps) ?? ''));
   }
 
   #suggest(key: Key): boolean {

@@ -1,4 +1,5 @@
 import { widthOf } from '../cli/cells.ts';
+import { harmless } from '../index.ts';
 import type { Key } from './keyboard.ts';
 import { around, dim, inverse, tint } from './style.ts';
 
@@ -102,7 +103,9 @@ export class LineEditor {
     const rows: Cell[][] = [[]];
     let [column, row] = [0, 0];
     for (const { segment, index } of graphemes.segment(near)) {
-      const shown = segment === '\n' ? ' ' : segment === '\t' ? '  ' : segment;
+      // A draft may be a model's, or come from a file.
+      const safe = harmless(segment);
+      const shown = safe === '\n' ? ' ' : safe === '\t' ? '  ' : safe;
       const width = widthOf(shown);
       if (column + width > this.#columns - LEAD_WIDTH) {
         rows.push([]);
@@ -110,7 +113,7 @@ export class LineEditor {
       }
       if (start + index <= this.cursor) row = rows.length - 1;
       rows.at(-1)?.push({ at: start + index, shown, column });
-      column = segment === '\n' ? Infinity : column + width;
+      column = safe === '\n' ? Infinity : column + width;
     }
     return { rows, row };
   }

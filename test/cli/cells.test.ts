@@ -41,6 +41,10 @@ test('rows break at spaces, and each has its own styles', () => {
   expect(cut(bold('one two'), 4)).toBe('\x1b[1mone…\x1b[0m');
 });
 
+test.each(['日\u200d', '😀\u0903\u200d', '\u0301'])('a long chain of %j is wrapped in a narrow window', (link) => {
+  expect(wrap(link.repeat(100), 4).join('')).toBe(link.repeat(100));
+});
+
 test('a line of a million characters without a space is wrapped', () => {
   expect(wrap('日'.repeat(1_000_000), 80)).toHaveLength(25_000);
 });

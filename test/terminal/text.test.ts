@@ -39,6 +39,11 @@ test('the editor never splits a character, and its cursor is always on a row tha
   );
 });
 
+test("the editor writes out the control characters of a model's draft", () => {
+  const rows = new LineEditor('a\x1b]0;title\x07\r\nb').draw(80, 3);
+  expect(rows.map((row) => stripVTControlCharacters(row).trimEnd())).toEqual(['> a\\u001b]0;title\\u0007', '  b']);
+});
+
 test('an answer looks the same however it was cut into deltas, and fits', () => {
   const words = pieces('word ', 'x'.repeat(30), '日本', '\n', '\r\n', '```', '**', '`', '- ', '# ', '\t', '\x1b[2J');
   fc.assert(
