@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { fstatSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
 import manifest from '../../package.json' with { type: 'json' };
 import { didYouMean, TroupeError } from '../index.ts';
+import { describeFault } from '../presentation/phrases.ts';
 import { agentsCommand, trustCommand } from './agents-command.ts';
 import { type CommandLine, checkFlagsOf, inFlagTerms, parseCommandLine } from './flags.ts';
 import { HELP } from './help.ts';
+import { readText } from './input.ts';
 import { mapCommand, resumeCommand, runCommand } from './run-command.ts';
 import { runsCommand, showCommand, statsCommand } from './runs-command.ts';
 import { oneLine } from './terminal-text.ts';
@@ -26,6 +27,7 @@ const COMMANDS = [
   'mcp',
   'acp',
 ];
+const MAX_TASK_MIB = 10;
 const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
 
 // A reader such as head may leave before the output ends.
@@ -35,7 +37,7 @@ try {
   process.exitCode = await main(parseCommandLine(process.argv.slice(2)));
 } catch (error) {
   const isMisuse = error instanceof TroupeError;
-  process.stderr.write(`troupe: ${oneLine(isMisuse ? inFlagTerms(error) : (error as Error).message)}\n`);
+  process.stderr.write(`troupe: ${oneLine(isMisuse ? inFlagTerms(error) : describeFault(error))}\n`);
   process.exitCode = isMisuse ? 2 : 1;
 }
 
@@ -74,7 +76,7 @@ async function run(words: string[], line: CommandLine): Promise<number> {
   if (words.length === 0 && process.stdin.isTTY) return runCommand('', line, []);
   if (words.length > 0 && !words.includes('-'))
     return runCommand(words.join(' '), line, isPiped() ? [UNREAD_INPUT] : []);
-  const input = await text(process.stdin);
+  const input = await readText(undefined, MAX_TASK_MIB);
   return runCommand(
     words.length > 0 ? words.map((word) => (word === '-' ? `\n\n${input}\n` : word)).join(' ') : input,
     line,

@@ -4,6 +4,7 @@ import { troupe } from '../support/command.ts';
 const env = { NODE_OPTIONS: '--max-old-space-size=512' };
 
 test.each([
+  ['run', 'word ', 3e6, 'Standard input cannot be read: it is over 10 MiB.'],
   ['map {item}', 'a\n', 30e6, 'Standard input holds more than 100000 items. Split them.'],
   ['map {item}', '\n', 60e6, 'Standard input holds no items. Give one a line.'],
   ['map {item}', 'a', 70e6, 'Standard input cannot be read: it is over 64 MiB.'],
