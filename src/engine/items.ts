@@ -73,17 +73,21 @@ export function tally(items: Pick<ItemResult, 'status'>[]): string {
   return `${completed} of ${items.length} ${items.length === 1 ? 'item' : 'items'} completed.`;
 }
 
-/** Each item that has something to show, under its name; and then the names of all that did not complete. */
 export function itemsText(items: ItemResult[]): string {
+  return [...itemSections(items)].join('\n\n');
+}
+
+/** Each item that has something to show, under its name; and then the names of all that did not complete. */
+export function* itemSections(items: ItemResult[]): Generator<string> {
   const label = (item: string): string => item.replace(/\s*\n\s*/g, ' ');
-  const sections = items.flatMap(({ item, status, text, output }) => {
+  for (const { item, status, text, output } of items) {
     const body = output === undefined ? text : JSON.stringify(output);
-    return body ? `## ${label(item)}${status === 'completed' ? '' : ' (partial)'}\n\n${body}` : [];
-  });
+    if (body) yield `## ${label(item)}${status === 'completed' ? '' : ' (partial)'}\n\n${body}`;
+  }
   const rest = items.flatMap((each) =>
     each.status === 'completed'
       ? []
       : `- ${label(each.item)}: ${each.agentId ? describeEnding(each) : 'was not started'}`,
   );
-  return [...sections, ...(rest.length > 0 ? [`## Not completed\n\n${rest.join('\n')}`] : [])].join('\n\n');
+  if (rest.length > 0) yield `## Not completed\n\n${rest.join('\n')}`;
 }
