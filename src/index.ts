@@ -23,7 +23,7 @@ export type { Conversation, ConversationOptions } from './engine/conversation.ts
 export { draftAgent } from './engine/draft-agent.ts';
 export { createEngine, type Engine } from './engine/engine.ts';
 export type { EventType, RunEvent } from './engine/events.ts';
-export { itemsText } from './engine/items.ts';
+export { itemSections } from './engine/items.ts';
 export type { Delivery } from './engine/messaging.ts';
 export { labelOf, workOf } from './engine/reports.ts';
 export type {

@@ -11,6 +11,7 @@ import {
   type RunResult,
 } from '../index.ts';
 import type { LiveView } from './live-view.ts';
+import { jsonPieces, printPieces } from './long-output.ts';
 import { NOTICED, notice, startingNotes } from './notices.ts';
 import { Progress } from './progress.ts';
 
@@ -57,7 +58,9 @@ export async function withEngine(options: EngineOptions, body: (session: Session
     view = View && new View(run, engine.redact, isLive, progress);
     for (const note of startingNotes(engine.diagnostics)) warn(note);
     for await (const event of run.events(isStream ? undefined : NOTICED)) {
-      if (isStream) write(JSON.stringify(event));
+      // Only the last event waits for the reader, since events that are not taken in time are dropped.
+      if (isStream && event.type === 'result') await printPieces(jsonPieces(event), engine.redact);
+      else if (isStream) write(JSON.stringify(event));
       const milestone = progress.take(event);
       const line =
         milestone && !isLive ? progress.describe(run.snapshot()) : notice(event, isLive || progress.hasItems);

@@ -1,10 +1,11 @@
 // `troupe run`, `troupe map` and `troupe resume`. Each resolves to its exit code.
 import { existsSync } from 'node:fs';
 import { type Engine, type EngineOptions, openRuns, type Run, type RunResult, TroupeError } from '../index.ts';
-import { resultText } from '../presentation/results.ts';
+import { resultPieces } from '../presentation/results.ts';
 import type { CommandLine } from './flags.ts';
 import { type Session, withEngine } from './follow.ts';
 import { itemsOf } from './item-sources.ts';
+import { jsonPieces, printPieces } from './long-output.ts';
 import { misuse } from './misuse.ts';
 import { summary } from './report.ts';
 
@@ -40,7 +41,7 @@ export function resumeCommand([id, ...rest]: string[], { options }: CommandLine)
 function printAgain(result: RunResult, options: EngineOptions): Promise<number> {
   return withEngine({ ...options, model: 'sim' }, async (session) => {
     if (session.engine.settings.outputFormat === 'stream-json')
-      session.write(JSON.stringify({ type: 'result', seq: 1, time: Date.now(), ...result }));
+      await printPieces(jsonPieces({ type: 'result', seq: 1, time: Date.now(), ...result }), session.engine.redact);
     return conclude(session, result);
   });
 }
@@ -53,15 +54,10 @@ function runToEnd(options: EngineOptions, start: (engine: Engine) => Run, warnin
   });
 }
 
-function conclude(session: Session, result: RunResult): number {
-  printResult(session, result);
+async function conclude(session: Session, result: RunResult): Promise<number> {
+  const format = session.engine.settings.outputFormat;
+  if (format !== 'stream-json')
+    await printPieces(format === 'json' ? jsonPieces(result) : resultPieces(result), session.engine.redact);
   for (const line of summary(result)) session.warn(line);
   return session.exitCodeOf(result);
-}
-
-function printResult({ engine, write }: Session, result: RunResult): void {
-  const format = engine.settings.outputFormat;
-  if (format === 'stream-json') return;
-  const text = format === 'json' ? JSON.stringify(result) : resultText(result);
-  if (text) write(text);
 }

@@ -5,7 +5,6 @@ import {
   describePassage,
   formatDuration,
   formatTokens,
-  harmless,
   labelOf,
   oneLine,
   openRuns,
@@ -16,12 +15,13 @@ import {
   totalTokens,
 } from '../index.ts';
 import { formatTime } from '../presentation/phrases.ts';
-import { endingClause, resultText, shortId } from '../presentation/results.ts';
+import { endingClause, resultPieces, shortId } from '../presentation/results.ts';
 import type { CommandLine } from './flags.ts';
+import { jsonPieces, printPieces } from './long-output.ts';
 import { misuse } from './misuse.ts';
 import { inTreeOrder, table } from './terminal-text.ts';
 
-export function runsCommand([action = 'list', ...ids]: string[], line: CommandLine): number {
+export function runsCommand([action = 'list', ...ids]: string[], line: CommandLine): Promise<number> {
   if (action === 'prune') return prune(ids, line);
   if (action !== 'list' || ids.length > 0 || line.extras.all || line.extras.olderThanMs)
     throw misuse('Usage: troupe runs [list | prune [ID...] [--all] [--older-than TIME]]');
@@ -53,7 +53,7 @@ export async function showCommand([id, ...words]: string[], line: CommandLine): 
   return print(line, shown, [...passages, `── ${origin}`].join('\n\n'));
 }
 
-export function statsCommand(ids: string[], line: CommandLine): number {
+export function statsCommand(ids: string[], line: CommandLine): Promise<number> {
   const store = openRuns();
   const stats = store.stats(ids, (why) => process.stderr.write(`warning: ${oneLine(why)}\n`));
   if (stats.runs > 0) return print(line, stats, describeStats(stats));
@@ -83,7 +83,7 @@ export function describeStats(stats: Stats): string {
 }
 
 /** Unless they are named, or `--all` is given, runs that could still be resumed stay. */
-function prune(ids: string[], line: CommandLine): number {
+function prune(ids: string[], line: CommandLine): Promise<number> {
   const store = openRuns();
   const { all, olderThanMs } = line.extras;
   const removed = store.prune({ ids, all, olderThanMs });
@@ -99,7 +99,7 @@ function prune(ids: string[], line: CommandLine): number {
   );
 }
 
-function describeRun({ summary, task, result, hasFollowUps }: RecordedRun): string {
+function* describeRun({ summary, task, result, hasFollowUps }: RecordedRun): Generator<string> {
   const { runId, status, cwd, simulated } = summary;
   const rows = result.agents
     .toSorted((a, b) => inTreeOrder(a.id, b.id))
@@ -111,24 +111,30 @@ function describeRun({ summary, task, result, hasFollowUps }: RecordedRun): stri
       `${'  '.repeat(agent.depth)}${labelOf(agent)}`,
     ]);
   const ending = status === 'running' ? 'is running' : endingClause(result);
-  return [
+  yield [
     `The ${simulated ? 'simulated ' : ''}run ${runId}, in ${cwd}, ${ending}.`,
     `── task\n${task}`,
     table(['STATUS', 'TURNS', 'TOKENS', 'WORK', 'AGENT'], rows, [1, 2, 3]),
-    resultText(result) && `── ${result.status === 'completed' ? 'result' : 'so far'}\n${resultText(result)}`,
-    status !== 'completed' &&
-      status !== 'running' &&
-      `To go on: ${hasFollowUps ? 'run the same command again' : `troupe resume ${shortId(runId)}`}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ].join('\n\n');
+  let heading = `\n\n── ${result.status === 'completed' ? 'result' : 'so far'}\n`;
+  for (const piece of resultPieces(result)) {
+    yield heading + piece;
+    heading = '';
+  }
+  if (status !== 'completed' && status !== 'running')
+    yield `\n\nTo go on: ${hasFollowUps ? 'run the same command again' : `troupe resume ${shortId(runId)}`}`;
 }
 
 function isAtWork(agent: AgentResult, { status }: RunSummary): boolean {
   return status === 'running' && agent.status === 'cancelled' && agent.reason === 'interrupted';
 }
 
-function print({ extras, options }: CommandLine, data: unknown, text: string): number {
-  process.stdout.write(`${harmless(extras.json || options.outputFormat === 'json' ? JSON.stringify(data) : text)}\n`);
+async function print(
+  { extras, options }: CommandLine,
+  data: object,
+  text: string | Generator<string>,
+): Promise<number> {
+  const pieces = typeof text === 'string' ? [text] : text;
+  await printPieces(extras.json || options.outputFormat === 'json' ? jsonPieces(data) : pieces);
   return 0;
 }

@@ -5,7 +5,7 @@ import {
   type Ending,
   formatCost,
   formatTokens,
-  itemsText,
+  itemSections,
   plural,
   type RunEvent,
   type RunResult,
@@ -20,10 +20,21 @@ export function shortId(runId: string): string {
   return runId.slice(0, 8);
 }
 
-export function resultText({ agents: [root, ...below], output, items }: RunResult): string {
-  if (items) return itemsText(items);
-  if (output !== undefined) return JSON.stringify(output);
-  return root ? workOf(root, below) : '';
+export function resultText(result: RunResult): string {
+  return [...resultPieces(result)].join('');
+}
+
+/** The text item by item. A gap goes with the item before it, whose last character may be the start of a CRLF. */
+export function* resultPieces({ agents: [root, ...below], output, items }: RunResult): Generator<string> {
+  let last = '';
+  if (items) {
+    for (const section of itemSections(items)) {
+      if (last) yield `${last}\n\n`;
+      last = section;
+    }
+  } else if (output !== undefined) last = JSON.stringify(output);
+  else if (root) last = workOf(root, below);
+  if (last) yield last;
 }
 
 /** Without a full stop, so that a sentence can go on after it. */
