@@ -18,7 +18,7 @@ export {
 } from './definitions/agent-store.ts';
 export type { AgentFields, Diagnostic, Source } from './definitions/definition.ts';
 export type { AgentDetails, AgentSummary } from './definitions/summary.ts';
-export { formatCost, formatDuration, formatTokens, harmless, oneLine, plural } from './display.ts';
+export { formatCost, formatDuration, formatTokens, harmless, oneLine, plural, UNIT_MS } from './display.ts';
 export type { Conversation, ConversationOptions } from './engine/conversation.ts';
 export { draftAgent } from './engine/draft-agent.ts';
 export { createEngine, type Engine } from './engine/engine.ts';

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { didYouMean, type TroupeError, type WorkspaceOptions } from '../index.ts';
+import { didYouMean, type TroupeError, UNIT_MS, type WorkspaceOptions } from '../index.ts';
 import { misuse } from './misuse.ts';
 
 export interface CommandLine {
@@ -134,8 +134,6 @@ export function checkFlagsOf(command: string, { flags }: CommandLine): void {
   if (stray === 'json') throw misuse(`troupe ${command} has no --json. Use --output-format json.`);
   if (stray) throw misuse(`--${stray} is a flag of "troupe ${FLAGS[stray]?.only?.[0]}".`);
 }
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export function parseCommandLine(args: string[]): CommandLine {
   const options = Object.fromEntries(

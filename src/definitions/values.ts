@@ -2,6 +2,7 @@
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../../machines/permissions.ts';
 import { didYouMean } from '../../machines/text.ts';
+import { UNIT_MS } from '../display.ts';
 import { EFFORTS, type Effort } from '../gateway/model.ts';
 import { fold, type Traits } from './definition.ts';
 
@@ -16,8 +17,6 @@ const MODE_SPELLINGS: Record<PermissionMode | 'inherit', string[]> = {
   bypassPermissions: ['yolo', 'bypass', 'dangerfullaccess'],
   inherit: ['ignore', 'bubble'],
 };
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 export const COLORS = ['red', 'blue', 'green', 'yellow', 'purple', 'orange', 'pink', 'cyan'];
 const OTHER_COLORS: Record<string, string> = {

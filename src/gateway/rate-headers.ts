@@ -1,10 +1,10 @@
 import type { Allowance } from '../../machines/calls/rate-control.ts';
 import { MAX_RETRY_AFTER_MS } from '../../machines/calls/retry.ts';
+import { UNIT_MS } from '../display.ts';
 import type { Headers } from './model-error.ts';
 
 const REMAINING =
   /^(?:anthropic-ratelimit-(?:requests|(?:input-|output-)?tokens)-remaining|x-ratelimit-remaining-(?:requests|tokens))$/;
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** A limit that resets later than a call would wait, such as a day's, is left to the server to enforce. */
 export function allowancesIn(headers: Headers, now: number): Allowance[] {
