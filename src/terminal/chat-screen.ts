@@ -1,4 +1,3 @@
-import { wrap } from '../cli/cells.ts';
 import { chooseRows } from '../cli/tree.ts';
 import { formatDuration, oneLine, type PermissionMode } from '../index.ts';
 import { dotted } from '../presentation/phrases.ts';
@@ -7,13 +6,12 @@ import { Composer } from './composer.ts';
 import type { Key } from './keyboard.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
 import type { Session, Turn } from './session.ts';
-import { bold, dim, tint } from './style.ts';
+import { dim, tint } from './style.ts';
 import { describeStates, describeUsage, drawAgent } from './tree-rows.ts';
 import { TreeScreen } from './tree-screen.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const MOST_TREE_ROWS = 12;
-const MOST_ECHOED_CHARACTERS = 2000;
 const MODES: PermissionMode[] = ['default', 'acceptEdits', 'plan'];
 
 /** The lowest screen: the turn that is running, and the next message or the question that waits. */
@@ -75,11 +73,8 @@ export class ChatScreen implements Screen {
 
   #send(message: string): void {
     const { display, questions } = this.session;
-    const left = message.length - MOST_ECHOED_CHARACTERS;
-    const echo = display.safe(message).slice(0, MOST_ECHOED_CHARACTERS).toWellFormed();
-    const rows = wrap(left > 0 ? `${echo}… and ${left} more characters` : echo, display.size.columns, '> ', '  ');
     display.gap();
-    display.print([...rows.map(bold), '']);
+    display.echo(message);
     questions.hide();
     void display.attempt(() => obey(message, this.session, this.leave));
   }

@@ -6,7 +6,7 @@ import { describeFault } from '../presentation/phrases.ts';
 import { Canvas } from './canvas.ts';
 import { type Key, MAX_PASTED_CHARACTERS, readKeys } from './keyboard.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
-import { type Colour, plain, tint } from './style.ts';
+import { bold, type Colour, plain, tint } from './style.ts';
 
 const { stdin, stdout } = process;
 const [PASTE_MARKS_ON, PASTE_MARKS_OFF] = ['\u001b[?2004h', '\u001b[?2004l'];
@@ -14,6 +14,7 @@ const [HIDE_CURSOR, SHOW_CURSOR] = ['\u001b[?25l', '\u001b[?25h'];
 /** Two rules, the hints, and the row that the cursor rests on. */
 const FIXED_ROWS = 4;
 const FRAME_MS = 100;
+const MOST_ECHOED_CHARACTERS = 2000;
 
 /** Owns the terminal: a feed that scrolls away, and below it the top one of a stack of screens. */
 export class Display {
@@ -67,6 +68,14 @@ export class Display {
   /** Adds any text to the feed. */
   say(text: string, colour?: Colour): void {
     this.print(wrap(this.safe(text), this.size.columns, '  ').map((row) => (colour ? tint(colour, row) : row)));
+  }
+
+  /** Adds what the user said to the feed. */
+  echo(message: string): void {
+    const left = message.length - MOST_ECHOED_CHARACTERS;
+    const start = this.safe(message).slice(0, MOST_ECHOED_CHARACTERS).toWellFormed();
+    const rows = wrap(left > 0 ? `${start}… and ${left} more characters` : start, this.size.columns, '> ', '  ');
+    this.print([...rows.map(bold), '']);
   }
 
   safe(text: string): string {

@@ -1,6 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { startingNotes } from '../cli/notices.ts';
-import { createEngine, type Engine, openAgents, openRuns, type WorkspaceOptions } from '../index.ts';
+import {
+  type ApprovalAnswer,
+  createEngine,
+  type Engine,
+  openAgents,
+  openRuns,
+  type WorkspaceOptions,
+} from '../index.ts';
+import { AgentQuestion } from './agent-question.ts';
+import { ApprovalQuestion } from './approval-question.ts';
 import { createAgentTool } from './create-agent-tool.ts';
 import type { Display } from './display.ts';
 import type { Questions } from './questions.ts';
@@ -29,6 +38,7 @@ export class LiveEngine {
   }
 
   async #open(options: WorkspaceOptions, model: string): Promise<Engine> {
+    const { display, questions } = this;
     // Each turn names its own model.
     const basis = { ...openAgents(options).settings, model: undefined, trust: options.trust };
     if (this.#engine && isDeepStrictEqual(basis, this.#basis)) return this.#engine;
@@ -40,11 +50,15 @@ export class LiveEngine {
       discover: true,
       journalDir: openRuns().journalDir,
       tools: [createAgentTool(options)],
-      approve: (request, { signal }) => this.questions.ask(request, signal),
+      approve: async (request, { signal }) =>
+        (await questions.put<ApprovalAnswer>((close) => new ApprovalQuestion(display, request, close), signal)) ??
+        false,
+      ask: (request, { signal }) =>
+        questions.put<string>((close) => new AgentQuestion(display, request, close), signal),
     });
     this.#basis = basis;
-    this.display.redact = this.#engine.redact;
-    for (const note of startingNotes(this.#engine.diagnostics)) this.display.say(note, 'yellow');
+    display.redact = this.#engine.redact;
+    for (const note of startingNotes(this.#engine.diagnostics)) display.say(note, 'yellow');
     return this.#engine;
   }
 }

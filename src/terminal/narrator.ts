@@ -20,7 +20,8 @@ import { dim, inAgentColour, tint } from './style.ts';
 
 /** Of each kind, a turn gets this many lines. The tree has the rest. */
 const MOST_LINES = 8;
-const DELEGATING = ['Agent', 'AgentSwarm'];
+/** The feed tells of these calls in other ways. */
+const TOLD_ELSEWHERE = ['Agent', 'AgentSwarm', 'AskUserQuestion'];
 
 /** Tells one turn in the feed. */
 export class Narrator {
@@ -97,7 +98,7 @@ export class Narrator {
       display.say(`Retrying in ${formatDuration(event.delayMs)}: ${event.error}${voided}`, 'yellow');
     } else if (event.type === 'compacted') display.say('The context was summarised, to make room.', 'gray');
     else if (event.type === 'tool_ended') {
-      if (DELEGATING.includes(event.tool) && !(event.isError && this.#hasRoomFor('refusal'))) return;
+      if (TOLD_ELSEWHERE.includes(event.tool) && !(event.isError && this.#hasRoomFor('refusal'))) return;
       const [first = '', ...others] = display.safe(event.preview).trim().split('\n');
       const outcome = event.tool === 'Read' && !event.isError ? '' : first + (others.length > 0 ? ' …' : '');
       const room = this.#columns - 5;

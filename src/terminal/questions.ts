@@ -1,31 +1,25 @@
-import { wrap } from '../cli/cells.ts';
-import { type ApprovalAnswer, type ApprovalRequest, oneLine } from '../index.ts';
 import { dotted } from '../presentation/phrases.ts';
-import { detailsOf } from './call-details.ts';
-import { moreBelow } from './dialogs.ts';
 import type { Display } from './display.ts';
 import type { Key } from './keyboard.ts';
-import { Scroll, Selection } from './lists.ts';
-import type { Frame, Size } from './screen.ts';
-import { bold, tint } from './style.ts';
+import type { Close, Frame, Size } from './screen.ts';
+import { tint } from './style.ts';
 
-interface Question {
-  request: ApprovalRequest;
-  answer(given: ApprovalAnswer): void;
-  selection: Selection;
-  scroll: Scroll;
-  shownAt?: number;
-  drawn?: { columns: number; rows: string[] };
+/** Something that an agent wants of the user. */
+export interface Question {
+  draw(size: Size): Frame;
+  /** Returns false for a key that it has no use for. It gets no Enter or Esc until it has settled. */
+  press(key: Key, isSettled: boolean): boolean;
+  /** The agent needs no answer any more. */
+  onWithdrawn?(): void;
 }
 
-const ANSWERS = ['once', 'run', false] as const;
 /** An Enter or Esc that comes sooner after a question appears was meant for something else. */
 const SETTLING_MS = 300;
 
-/** The calls that wait for the user's approval, oldest first. */
+/** The approvals and the agents' own questions that wait for the user, oldest first. */
 export class Questions {
   readonly #display: Display;
-  readonly #queue: Question[] = [];
+  readonly #queue: { question: Question; shownAt?: number }[] = [];
 
   constructor(display: Display) {
     this.#display = display;
@@ -37,21 +31,26 @@ export class Questions {
 
   /** For screens that cannot show the question itself. */
   get reminder(): string[] {
-    return this.count > 0 ? [tint('yellow', `Waiting for your approval: ${this.count}`)] : [];
+    return this.count > 0 ? [tint('yellow', `Waiting for your answer: ${this.count}`)] : [];
   }
 
-  ask(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
+  /** Resolves to nothing if the user gives no answer, or if the signal withdraws the question. */
+  put<Answer>(create: (close: Close<Answer>) => Question, signal: AbortSignal): Promise<Answer | undefined> {
     return new Promise((resolve) => {
-      const answer = (given: ApprovalAnswer): void => {
-        const index = this.#queue.indexOf(question);
-        if (index >= 0) this.#queue.splice(index, 1);
-        resolve(given);
+      if (signal.aborted) return resolve(undefined);
+      const close: Close<Answer> = (answer) => {
+        signal.removeEventListener('abort', withdraw);
+        this.#queue.splice(this.#queue.indexOf(entry), 1);
+        resolve(answer);
         this.#display.refresh();
       };
-      const question = { request, answer, selection: new Selection(), scroll: new Scroll() };
-      this.#queue.push(question);
-      signal.addEventListener('abort', () => answer(false), { once: true });
-      if (signal.aborted) answer(false);
+      const withdraw = (): void => {
+        entry.question.onWithdrawn?.();
+        close();
+      };
+      const entry = { question: create(close) };
+      this.#queue.push(entry);
+      signal.addEventListener('abort', withdraw);
       this.#display.refresh();
     });
   }
@@ -61,52 +60,33 @@ export class Questions {
     if (this.#queue[0]) this.#queue[0].shownAt = undefined;
   }
 
-  draw({ columns, rows }: Size): Frame | undefined {
-    const [question] = this.#queue;
-    if (!question) return undefined;
-    const { request, selection, scroll } = question;
-    const { agentId, ancestry, tool, reason, rule } = request;
-    question.shownAt ??= Date.now();
-    const who = bold(oneLine(`${agentId} ${ancestry.join(' › ')} wants to use ${tool}`));
-    const head = wrap(`${who}, and ${oneLine(reason)}`, columns);
-    const labels = ['Yes', `Yes, for this whole conversation: ${oneLine(this.#display.redact(rule))}`, 'No'];
-    const details = scroll.draw(this.#detailRows(question, columns), rows - head.length - labels.length - 2);
-    const choices = selection.draw(labels, labels.length, (label) => label);
+  draw(size: Size): Frame | undefined {
+    const [first] = this.#queue;
+    if (!first) return undefined;
+    first.shownAt ??= Date.now();
+    const { panel, hints } = first.question.draw(size);
     return {
-      panel: [...head, '', ...details, moreBelow(scroll), ...choices],
-      hints: dotted([
-        this.#isSettled(question) && '↑↓ move · Enter choose · Esc no · Ctrl-C interrupt',
-        this.count > 1 && `${this.count - 1} more waiting`,
-      ]),
+      panel,
+      hints: dotted([this.#isSettled && hints, this.count > 1 && `${this.count - 1} more waiting`]),
       colour: 'yellow',
     };
   }
 
   /** Returns false for a key that it has no use for. */
   press(key: Key): boolean {
-    const [question] = this.#queue;
-    if (!question) return false;
-    const { request, selection, scroll, answer } = question;
-    if (key.name.startsWith('page')) return scroll.press(key);
-    if (key.name !== 'enter' && key.name !== 'escape') return selection.press(key, ANSWERS.length);
-    if (!this.#isSettled(question)) return true;
-    const given = key.name === 'enter' && (ANSWERS[selection.index] ?? false);
-    // The end of a command can undo what its start seems to say.
-    if (given && request.tool === 'Bash' && scroll.rowsBelow > 0) return scroll.press({ name: 'pagedown' });
-    answer(given);
-    return true;
+    const [first] = this.#queue;
+    if (!first) return false;
+    const isSettled = this.#isSettled;
+    if (!isSettled && (key.name === 'enter' || key.name === 'escape')) return true;
+    return first.question.press(key, isSettled);
   }
 
-  #isSettled({ shownAt = Infinity }: Question): boolean {
-    return Date.now() - shownAt >= SETTLING_MS;
+  get #isSettled(): boolean {
+    return Date.now() - (this.#queue[0]?.shownAt ?? Infinity) >= SETTLING_MS;
   }
+}
 
-  #detailRows(question: Question, columns: number): string[] {
-    if (question.drawn?.columns === columns) return question.drawn.rows;
-    const rows = detailsOf(question.request).flatMap(({ lead, text, colour }) =>
-      wrap(this.#display.safe(text), columns, lead, '  ').map((row) => (colour ? tint(colour, row) : row)),
-    );
-    question.drawn = { columns, rows };
-    return rows;
-  }
+/** Such as `1.2 main › Explore`. */
+export function nameOfAsker({ agentId, ancestry }: { agentId: string; ancestry: string[] }): string {
+  return `${agentId} ${ancestry.join(' › ')}`;
 }

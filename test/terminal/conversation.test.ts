@@ -121,7 +121,7 @@ test('approvals queue up, name who asks, and show the diff or the command', asyn
   first.arrive();
   await user.sees(/Enter choose.*1 more waiting/);
   // Typing puts the question aside, so the Enter that ends a message answers nothing.
-  await user.press('yes', 'Waiting for your approval: 2');
+  await user.press('yes', 'Waiting for your answer: 2');
   await user.press(ENTER, /Sent\.[\s\S]*Enter choose.*1 more waiting/);
   await user.press(ENTER, /\$ touch made[\s\S]*Enter choose/);
   await user.press(ESC, 'settled');
