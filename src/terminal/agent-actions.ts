@@ -1,4 +1,4 @@
-// What /agents can do to one agent. All but editing is done by the code of `troupe agents`.
+// What /agents can do to one agent. All but running and editing is done by the code of `troupe agents`.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { execa } from 'execa';
@@ -17,7 +17,7 @@ export const SCOPES: Choice<Scope>[] = [
   { label: 'All my projects', note: '~/.troupe/agents', value: 'user' },
 ];
 
-export async function actOn(agent: AgentSummary, desk: Desk): Promise<void> {
+export async function actOn(agent: AgentSummary, desk: Desk, send: (message: string) => void): Promise<void> {
   const { display, agents } = desk.session;
   const { name, path, source, enabled, shadowed, description } = agent;
   const isOwnFile = path !== null && (source === 'project' || source === 'user');
@@ -29,6 +29,7 @@ export async function actOn(agent: AgentSummary, desk: Desk): Promise<void> {
         name,
         shadowed ? (path ? readFileSync(path, 'utf8') : description) : describeAgent(agents.show(name)),
       ),
+    Run: enabled && !shadowed && (() => run(name, desk, send)),
     Edit: isOwnFile && (() => edit(path, desk)),
     [enabled ? 'Disable' : 'Enable']: !shadowed && (() => command(desk, [enabled ? 'disable' : 'enable', name])),
     Duplicate: !shadowed && (() => duplicate(name, desk)),
@@ -44,6 +45,11 @@ export async function importAgent(desk: Desk, scope: Scope): Promise<void> {
   const text = "The path of an agent file, in any product's dialect.";
   const file = await ask(desk.session.display, { title: 'Import an agent', text });
   if (file) await command(desk, ['import', pathOf(file)], scope);
+}
+
+async function run(name: string, desk: Desk, send: (message: string) => void): Promise<void> {
+  const task = await ask(desk.session.display, { title: `Run ${name}`, text: 'Its task.' });
+  if (task) send(`@${name} ${task}`);
 }
 
 async function duplicate(name: string, desk: Desk): Promise<void> {

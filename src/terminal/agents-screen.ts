@@ -23,7 +23,7 @@ const NAME_WIDTH = 22;
 const SHELL_WORD = /"[^"]*"|'[^']*'|(?:\\.|\S)+/g;
 
 /** `/agents`. With words, it is `troupe agents`. */
-export async function manageAgents(session: Session, rest: string): Promise<void> {
+export async function manageAgents(session: Session, rest: string, send: (message: string) => void): Promise<void> {
   const { display, options } = session;
   const voice = {
     print: (text: string): void => display.say(text),
@@ -31,14 +31,16 @@ export async function manageAgents(session: Session, rest: string): Promise<void
   };
   session.reload();
   const words = rest.match(SHELL_WORD)?.map(pathOf) ?? [];
-  if (rest === '' || rest === 'manage') await display.show((close) => new AgentsScreen(session, close));
-  else if (rest === 'reload') voice.print(describeLoad(session));
+  if (rest === '' || rest === 'manage') {
+    const message = await display.show<string>((close) => new AgentsScreen(session, close));
+    if (message) send(message);
+  } else if (rest === 'reload') voice.print(describeLoad(session));
   else if (words[0] === 'create' && words.length <= 2) await createByHand({ session, ...voice }, 'project', words[1]);
   else await agentsCommand(words, { options, extras: {} }, voice);
   session.reload();
 }
 
-/** The definitions, a tab for each source. */
+/** The definitions, a tab for each source. It closes with a message to send, if the user runs one. */
 class AgentsScreen implements Screen {
   readonly #selection = new Selection();
   readonly #desk: Desk;
@@ -48,7 +50,7 @@ class AgentsScreen implements Screen {
 
   constructor(
     readonly session: Session,
-    readonly close: Close<void>,
+    readonly close: Close<string>,
   ) {
     const { display } = session;
     this.#desk = {
@@ -115,7 +117,10 @@ class AgentsScreen implements Screen {
       return problemsOf(this.session)
         .map(describeDiagnostic)
         .map((text) => ({ label: oneLine(text), open: () => read(this.session.display, 'Problem', text) }));
-    const agents = this.#agentsIn(tab).map((agent) => ({ label: drawSummary(agent), open: () => actOn(agent, desk) }));
+    const agents = this.#agentsIn(tab).map((agent) => ({
+      label: drawSummary(agent),
+      open: () => actOn(agent, desk, this.close),
+    }));
     return tab === 'project' || tab === 'user' ? [...this.#creators(tab), ...agents] : agents;
   }
 

@@ -1,7 +1,7 @@
 import { chooseRows } from '../cli/tree.ts';
 import { formatDuration, oneLine, type PermissionMode } from '../index.ts';
 import { dotted } from '../presentation/phrases.ts';
-import { obey, vocabularyOf } from './commands.ts';
+import { type Chat, obey, vocabularyOf } from './commands.ts';
 import { Composer } from './composer.ts';
 import type { Key } from './keyboard.ts';
 import type { Close, Frame, Screen, Size } from './screen.ts';
@@ -76,7 +76,8 @@ export class ChatScreen implements Screen {
     display.gap();
     display.echo(message);
     questions.hide();
-    void display.attempt(() => obey(message, this.session, this.leave));
+    const chat: Chat = { leave: this.leave, send: (next) => this.#composer.send(next) };
+    void display.attempt(() => obey(message, this.session, chat));
   }
 
   #nextMode(): void {

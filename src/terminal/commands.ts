@@ -7,15 +7,25 @@ import type { Session } from './session.ts';
 import { askForModel, askForTrust, checkModel, settleModel } from './setup.ts';
 import { TreeScreen } from './tree-screen.ts';
 
+/** What a command can do in the user's place. */
+export interface Chat {
+  leave(): void;
+  send(message: string): void;
+}
+
 interface Command {
   words?: string;
   help: string;
-  run(session: Session, rest: string, leave: () => void): unknown;
+  run(session: Session, rest: string, chat: Chat): unknown;
 }
 
 const COMMANDS: Record<string, Command> = {
   help: { help: 'commands and keys', run: ({ display }) => display.say(help()) },
-  agents: { words: '[…]', help: 'view, create and change agents', run: manageAgents },
+  agents: {
+    words: '[…]',
+    help: 'view, run, create and change agents',
+    run: (session, rest, { send }) => manageAgents(session, rest, send),
+  },
   tree: {
     help: 'open, message or stop an agent of this conversation',
     run: (session) => session.display.show((close) => new TreeScreen(session, close)),
@@ -26,7 +36,7 @@ const COMMANDS: Record<string, Command> = {
   stats: { words: '[all]', help: 'calls, success, time and tokens, by agent and tool', run: showStats },
   swarm: { words: '[TASK]', help: 'fan a task out; alone, switch swarm mode on or off', run: swarm },
   trust: { help: 'trust this project, or stop trusting it', run: changeTrust },
-  exit: { help: 'leave', run: (_session, _rest, leave) => leave() },
+  exit: { help: 'leave', run: (_session, _rest, { leave }) => leave() },
 };
 const SYNONYMS = new Map([
   ['quit', 'exit'],
@@ -46,14 +56,14 @@ const KEYS = [
 ];
 
 /** Does what a message from the user says. */
-export function obey(message: string, session: Session, leave: () => void): unknown {
+export function obey(message: string, session: Session, chat: Chat): unknown {
   // A message that starts with a path, such as /etc/hosts, is no command.
   const [, mark, word = '', rest = ''] = /^([/@])([^\s/]+)(?:\s+(.*))?$/s.exec(message) ?? [];
   const name = SYNONYMS.get(word.toLowerCase()) ?? word.toLowerCase();
   const command = mark === '/' && Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   // "/new feature: …" must not end the conversation and drop the words.
   if (command && rest && !command.words) throw new Error(`/${name} takes no words. ↑ brings the message back.`);
-  if (command) return command.run(session, rest, leave);
+  if (command) return command.run(session, rest, chat);
   if (mark) session.reload();
   const agent = session.agents.list().find((each) => each.name.toLowerCase() === word.toLowerCase());
   if (mark !== '/') return session.say(agent ? `@${agent.name} ${rest}` : message);

@@ -46,7 +46,7 @@ export class Composer {
     if (this.editor.press(key)) {
       this.#isSuggesting = true;
       this.#selection.index = 0;
-    } else if (key.name === 'enter') this.#send();
+    } else if (key.name === 'enter') this.#sendDraft();
     else if (key.name === 'up' || key.name === 'ctrl-p') this.#goBack(1);
     else if (key.name === 'down' || key.name === 'ctrl-n') this.#goBack(-1);
     else return false;
@@ -58,12 +58,15 @@ export class Composer {
     this.#recall = { steps: 0, draft: '' };
   }
 
-  #send(): void {
-    const message = this.editor.text.trim();
-    this.clear();
-    if (!message) return;
+  send(message: string): void {
     this.#history.add(this.redact(message));
     this.onSend(message);
+  }
+
+  #sendDraft(): void {
+    const message = this.editor.text.trim();
+    this.clear();
+    if (message) this.send(message);
   }
 
   #goBack(step: number): void {
@@ -86,7 +89,7 @@ export class Composer {
     else if (key.name === 'tab' || key.name === 'enter') {
       const isDone = chosen.isWhole || (chosen.word === typed && typed !== editor.text);
       editor.replace(editor.cursor - typed.length, editor.cursor, `${chosen.word} `);
-      if (key.name === 'enter' && isDone) this.#send();
+      if (key.name === 'enter' && isDone) this.#sendDraft();
     } else return false;
     return true;
   }

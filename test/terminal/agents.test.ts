@@ -53,27 +53,39 @@ test('an agent can be edited, disabled, enabled, duplicated, exported, deleted a
     await user.press(DOWN.repeat(index) + ENTER, wanted);
   };
   await user.press(UP, '❯ critic');
-  await act(1, 'Ctrl-S save');
+  await act(2, 'Ctrl-S save');
   await user.press(`${DOWN.repeat(4)}Be fair.${ctrl('s')}`, 'Saved');
-  await act(2, /critic +\(disabled\)/);
+  await act(3, /critic +\(disabled\)/);
   await act(2, 'critic is enabled');
-  await act(3, '> critic-copy');
+  await act(4, '> critic-copy');
   await user.press(ENTER, '❯ This project');
   await user.press(DOWN + ENTER, 'user 1');
-  await act(4, '> critic.md');
+  await act(5, '> critic.md');
   await user.press(ENTER, 'Created critic.md');
-  await act(5, '❯ Keep it');
+  await act(6, '❯ Keep it');
   await user.press(DOWN + ENTER, /project 0[\s\S]*❯ \+ Import/);
   await user.press(ENTER, 'Import an agent');
   await user.press(`critic.md${ENTER}`, 'project 1');
   expect(readFileSync(fileOf(user.cwd, 'critic'), 'utf8')).toContain('Be blunt.\nBe fair.');
 });
 
+test('running an agent sends its task as @name, and a disabled one cannot be run', async () => {
+  const { user, server } = await converse(() => 'briefed', { files: CRITIC });
+  await user.press(`/agents${ENTER}${UP}${ENTER}`, '❯ View');
+  await user.press(DOWN + ENTER, 'Run critic');
+  await user.press(ESC, '❯ critic');
+  await user.press(`${ENTER}${DOWN}${ENTER}check it${ENTER}`, /> @critic check it\n\n {2}briefed[\s\S]*Ask anything/);
+  expect(server.requests.map(({ task }) => task)).toEqual([expect.stringMatching(/subagent "critic"[\s\S]*check it/)]);
+  await user.press(UP, /─\n> @critic check it/);
+  await user.press(`${ctrl('u')}/agents disable critic${ENTER}`, 'critic is disabled');
+  await user.press(`/agents${ENTER}${UP}${ENTER}`, /❯ View\n {2}Edit\n {2}Enable/);
+});
+
 test("the user's editor gets the terminal, and gives it back", async () => {
   const EDITOR = `sh -c 'echo editing; read line; echo "$line" >> "$0"'`;
   const user = await openAgents({ files: CRITIC, env: { EDITOR } });
   await user.press(UP + ENTER, '❯ View');
-  await user.press(DOWN + ENTER, 'editing');
+  await user.press(DOWN + DOWN + ENTER, 'editing');
   await user.press(`Be kind.${ENTER}`, 'Saved');
   expect(readFileSync(fileOf(user.cwd, 'critic'), 'utf8')).toContain('Be kind.');
   await user.press(TAB, '[user 0]');
@@ -90,7 +102,7 @@ test('the built-in editor asks before it discards changes, or overwrites those o
   const user = await openAgents({ files: CRITIC });
   const path = fileOf(user.cwd, 'critic');
   await user.press(UP + ENTER, '❯ View');
-  await user.press(`${DOWN}${ENTER}${DOWN.repeat(4)}Be fair.`, 'Be fair.');
+  await user.press(`${DOWN}${DOWN}${ENTER}${DOWN.repeat(4)}Be fair.`, 'Be fair.');
   await user.press(ESC, '❯ Go on editing');
   writeFileSync(path, 'theirs');
   await user.press(ENTER + ctrl('s'), /Be fair\.[\s\S]*changed on disk/);
