@@ -22,10 +22,10 @@ const QUESTION = 'Enter choose';
 
 test('an answer shows while it streams, and Esc interrupts it without losing the conversation', async () => {
   const stall = { text: ['## Plan\n', 'first **half**', ' b', ' c', ' d', ' never'], fault: 'stall' };
-  const { user, server } = await converse(({ raw }) => (raw.includes('go on') ? 'went on' : stall));
+  const { user, server } = await converse(({ raw }) => (raw.includes('and then?') ? 'went on' : stall));
   await user.press(`remember 42${ENTER}`, /Plan\n {2}first half/);
   await user.press(ESC, /Interrupted\.[\s\S]*Ask anything/);
-  await user.press(`go on${ENTER}`, 'went on');
+  await user.press(`and then?${ENTER}`, 'went on');
   expect(server.requests.at(-1).raw).toContain('remember 42');
 });
 
