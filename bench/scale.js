@@ -1,4 +1,5 @@
-// node --expose-gc bench/scale.js [map|crowd|soak]: what holds at ten times the size. The model runs in another process.
+// node --expose-gc bench/scale.js [map|waiting|crowd|soak]: what holds at ten times the size. The model runs in another process.
+import assert from 'node:assert';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -7,11 +8,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createEngine } from '../dist/index.js';
 import { startModelServer } from '../test/support/model-server.js';
 import { timeProcess } from './measure.js';
-import { createScript, inProject, TROUPE, WORKLOADS } from './workloads.js';
+import { createScript, inProject, TROUPE } from './workloads.js';
 
 const MODEL = 'openai-compatible/m';
 const mebibytes = (bytes) => `${Math.round(bytes / 2 ** 20)} MiB`;
-const STEPS = { map, crowd, soak };
+const STEPS = { map, waiting, crowd, soak };
 
 /** The first word of a task says how it goes. */
 function respond({ task, turn }) {
@@ -37,20 +38,40 @@ async function withEngine(options, body) {
   }
 }
 
+async function timeMap(folder, count, respond, flags = []) {
+  writeFileSync(join(folder, 'items'), Array.from({ length: count }, (_, index) => index).join('\n'));
+  const server = await startModelServer(respond, { keepRequests: false });
+  const args = [TROUPE, 'map', 'Work at depth 1, part {item}.', '--items', 'items', '--model', MODEL, ...flags];
+  const { wallS, peakMiB, exitCode, errors } = await timeProcess(process.execPath, args, server, folder);
+  assert.equal(exitCode, 0, errors);
+  return { wallS, figures: `${wallS.toFixed(2)} s and ${peakMiB.toFixed(0)} MiB` };
+}
+
 async function map(folder) {
-  const seconds = [];
-  for (const count of [1000, 10_000]) {
-    writeFileSync(join(folder, 'items'), Array.from({ length: count }, (_, index) => index).join('\n'));
-    const script = createScript(WORKLOADS.huge);
-    const server = await startModelServer(script.respond, { keepRequests: false });
-    const args = [TROUPE, 'map', 'Work at depth 1, part {item}.', '--items', 'items', '--model', MODEL];
-    const { wallS, peakMiB } = await timeProcess(process.execPath, args, server, folder);
-    seconds.push(wallS);
-    console.log(
-      `map: ${script.work.finished} of ${count} readers in ${wallS.toFixed(1)} s and ${peakMiB.toFixed(0)} MiB`,
-    );
+  for (const [reads, ...flags] of [[0], [4], [4, '--max-threads', '8']]) {
+    const seconds = [];
+    for (const count of [1000, 10_000]) {
+      const { work, respond } = createScript({ fan: [count], reads });
+      const { wallS, figures } = await timeMap(folder, count, respond, flags);
+      assert.deepEqual(work, { finished: count, reads: count * reads });
+      seconds.push(wallS);
+      console.log(`map: ${[count, 'items of', reads, 'reads', ...flags].join(' ')} in ${figures}`);
+    }
+    console.log(`map: ten times the items take ${(seconds[1] / seconds[0]).toFixed(1)} times as long`);
   }
-  console.log(`map: ten times the items take ${(seconds[1] / seconds[0]).toFixed(1)} times as long`);
+}
+
+/** The model answers only once every agent is waiting for it. */
+async function waiting(folder) {
+  for (const count of [1, 10, 100, 1000]) {
+    const held = [];
+    const respond = () =>
+      new Promise((answer) => {
+        if (held.push(answer) === count) for (const each of held) each('Done.');
+      });
+    const { figures } = await timeMap(folder, count, respond, ['--max-concurrent', String(count)]);
+    console.log(`waiting: ${count} agents at once in ${figures}`);
+  }
 }
 
 function crowd(cwd) {
