@@ -12,6 +12,9 @@ export interface AgentTask {
   port: MessagePort;
 }
 
+// A slab of the pool outlives the files that were read into it, until a full collection that may never come.
+Buffer.poolSize = 0;
+
 const live = new Map<string, AgentActor>();
 
 export async function runAgent({ key, spec, port }: AgentTask, importModule: ImportModule): Promise<void> {

@@ -28,6 +28,8 @@ export type AgentEffect = Exclude<Effect<Assignment>, { type: 'accepted' | 'refu
 const RUN_PROCESSES: Service[] = ['shell', 'ripgrep', 'beforeTool', 'afterTool'];
 /** Only a death with no other actor on the thread can be laid at an actor's door. */
 const MAX_DEATHS = { alone: 3, inAll: 12 };
+/** Shared, since each new one would capture a stack. */
+const STOPPED = new DOMException('The agent has ended.', 'AbortError');
 const NO_ENDING: Ending = { status: 'failed', reason: 'crash', error: 'Its actor left without an ending.' };
 
 /** Stands between one agent's actor and the supervisor: it turns messages into inputs, and carries out effects. */
@@ -81,7 +83,7 @@ export class AgentHost {
       case 'stop':
         this.#seat.log.enter('stopping');
         this.#actor?.send({ type: 'stop', ending: effect.ending });
-        this.#stop.abort();
+        this.#stop.abort(STOPPED);
         break;
       case 'kill':
         this.#actor?.kill();
@@ -104,7 +106,7 @@ export class AgentHost {
       ? undefined
       : (this.#seat.needsSetUp && (await this.#setUp())) || (await this.#runActors().catch(asCrash));
     mailbox.isClosed = true;
-    this.#stop.abort('The agent has ended.');
+    this.#stop.abort(STOPPED);
     await Promise.allSettled(this.#inFlight);
     void stage.sweeper.sweep(key);
     const ending = this.#reportedEnding ?? (failure ? { status: 'failed', ...failure } : NO_ENDING);

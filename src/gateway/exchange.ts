@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import { parseJson } from '../json.ts';
-import { errorFromResponse, explain, type Headers, ModelError } from './model-error.ts';
+import { ABORTED, errorFromResponse, explain, type Headers, ModelError } from './model-error.ts';
 import type { Decoder } from './wire.ts';
 
 const MAX_STREAM_MIB = 64;
@@ -35,7 +35,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly #options: ExchangeOptions;
   readonly #utf8 = new TextDecoder();
   readonly #events = createParser({ onEvent: ({ data }) => this.#decode(data) });
-  readonly #onAbort = (): void => this.#abandon(new ModelError('network', 'The call was aborted', false));
+  readonly #onAbort = (): void => this.#abandon(ABORTED);
   #resolve: ((error: ModelError | undefined) => void) | undefined;
   #controller: Dispatcher.DispatchController | undefined;
   #progressAt = performance.now();
@@ -130,7 +130,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   #abandon(error: ModelError): void {
     this.#end(error);
-    this.#controller?.abort(error);
+    // Closing sockets is most of a large cancel, so the threads hear of it first, and stop meanwhile.
+    setImmediate(() => this.#controller?.abort(error));
   }
 
   #end(error: ModelError | undefined): void {

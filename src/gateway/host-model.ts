@@ -9,7 +9,7 @@ import { type Attemptable, attempt } from './attempts.ts';
 import type { ModelFacts } from './catalogue.ts';
 import type { Transport } from './http-model.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
-import { errorFromResponse, ModelError } from './model-error.ts';
+import { ABORTED, errorFromResponse, ModelError } from './model-error.ts';
 import type { Provider } from './providers.ts';
 import { checkParts } from './reply-limits.ts';
 import { withUniqueIds } from './wire.ts';
@@ -114,7 +114,7 @@ export class HostModel implements Model {
   async #ask(request: HostRequest, call: ModelCall, observer: CallObserver): Promise<Reply> {
     const [{ idleTimeoutMs }, over] = [this.#transport, new AbortController()];
     const stall = (): void => over.abort(new ModelError('stalled', `It gave nothing for ${idleTimeoutMs} ms`, true));
-    const stop = (): void => over.abort(new ModelError('network', 'The call was aborted', false));
+    const stop = (): void => over.abort(ABORTED);
     const [timer, { signal }] = [setTimeout(stall, idleTimeoutMs), over];
     const abandoned = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
     let streamed = '';

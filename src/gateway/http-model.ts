@@ -12,7 +12,7 @@ import type { ModelFacts } from './catalogue.ts';
 import type { Connections } from './connections.ts';
 import { Exchange, type ResponseListener } from './exchange.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
-import { ModelError } from './model-error.ts';
+import { ABORTED, ModelError } from './model-error.ts';
 import { checkParts } from './reply-limits.ts';
 import { encodeOpening, RequestBody } from './request-body.ts';
 import type { Decoder, Wire } from './wire.ts';
@@ -157,7 +157,7 @@ export class HttpModel implements Model {
   ): Promise<Reply | ModelError> {
     const { connections, idleTimeoutMs } = this.#transport;
     const dispatcher = await connections.open();
-    if (signal.aborted) return new ModelError('network', 'The call was aborted', false);
+    if (signal.aborted) return ABORTED;
     const exchange = new Exchange({ decoder, idleTimeoutMs, signal, hasAnswered: this.#hasAnswered, ...listener });
     dispatcher.dispatch({ ...this.#request, body }, exchange);
     const error = await exchange.over;

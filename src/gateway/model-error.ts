@@ -15,6 +15,9 @@ export class ModelError extends Error {
   }
 }
 
+/** Shared, since a cancel can end thousands of calls at once. */
+export const ABORTED: ModelError = new ModelError('network', 'The call was aborted', false);
+
 export type Headers = Record<string, string | string[] | undefined>;
 
 /** One request is larger than a minute's limit, so no wait will let it through. */
