@@ -106,6 +106,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseError(_: Dispatcher.DispatchController, error: NodeJS.ErrnoException): void {
     clearTimeout(this.#lingerTimer);
+    if (!this.#resolve) return;
     const passes = this.answered || this.#options.hasAnswered || !UNREACHABLE.test(error.code ?? '');
     this.#end(new ModelError('network', `The connection failed: ${error.message || error.code}`, passes));
   }
