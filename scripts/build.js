@@ -55,7 +55,7 @@ await Promise.all([
       review: 'src/review/index.ts',
       simulation: 'src/simulation/index.ts',
       testing: 'src/testing/index.ts',
-      troupe: 'src/cli/main.ts',
+      troupe: 'src/cli/start.ts',
     },
     outdir: 'dist',
     format: 'esm',

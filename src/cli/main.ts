@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { fstatSync } from 'node:fs';
 import manifest from '../../package.json' with { type: 'json' };
 import { didYouMean, TroupeError } from '../index.ts';
