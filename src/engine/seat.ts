@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { fileNameOf } from '../../actors/output-paths.ts';
 import type { JsonObject, Preamble } from '../../machines/conversation.ts';
 import { describeEnding } from '../../machines/ending.ts';
 import type { AgentSpec, SupervisorMessage, Wait } from '../../machines/protocol.ts';
@@ -78,7 +79,7 @@ export class Seat {
     this.mailbox = new Mailbox({ log: this.log, signal, runningChildren, alert: () => post({ type: 'mail-waiting' }) });
     const { read, write } = role.spec.ownFolders;
     const outputsFolder = run.shelf.folder;
-    const ownFolders = { read: [...read, `${outputsFolder}/${id}`], write };
+    const ownFolders = { read: [...read, `${outputsFolder}/${fileNameOf(id)}`], write };
     const { maxTurns, earlierTurns, contextWindow } = budget;
     this.spec = { ...role.spec, id, task: '', maxTurns, earlierTurns, contextWindow, outputsFolder, ownFolders };
     run.seats.set(id, this);
@@ -210,7 +211,7 @@ export class Seat {
     const { site } = role.workspace;
     if (role.isolates) {
       const earlier = log.dossier.opening?.worktree;
-      const [name, parentCwd] = [`${run.id.slice(0, 8)}-${id}`, this.worktrees.at(-1)?.cwd ?? site.cwd];
+      const [name, parentCwd] = [`${run.id.slice(0, 8)}-${fileNameOf(id)}`, this.worktrees.at(-1)?.cwd ?? site.cwd];
       const own = await (earlier
         ? stage.worktrees.reopen(earlier, parentCwd)
         : stage.worktrees.create(parentCwd, name));

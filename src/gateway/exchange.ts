@@ -4,10 +4,10 @@ import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import { parseJson } from '../json.ts';
 import { ABORTED, errorFromResponse, explain, type Headers, ModelError } from './model-error.ts';
+import { MAX_REPLY_CHARACTERS } from './reply-limits.ts';
 import type { Decoder } from './wire.ts';
 
 const MAX_STREAM_MIB = 64;
-const MAX_REPLY_CHARACTERS = 4_000_000;
 /** How long a server may keep a response open after its last event or an error status, before the connection is given up. */
 const LINGER_MS = 1000;
 

@@ -11,8 +11,8 @@ import type { Transport } from './http-model.ts';
 import type { CallObserver, CallOutcome, Conversation, Model, ModelCall, Tuning } from './model.ts';
 import { ABORTED, errorFromResponse, ModelError } from './model-error.ts';
 import type { Provider } from './providers.ts';
-import { checkParts } from './reply-limits.ts';
-import { withUniqueIds } from './wire.ts';
+import { checkParts, MAX_REPLY_CHARACTERS } from './reply-limits.ts';
+import { toolCall, withUniqueIds } from './wire.ts';
 
 /** A provider in the host's own process. */
 export interface HostProvider extends Pick<Provider, 'tiers'> {
@@ -60,6 +60,12 @@ const hostReply = z.strictObject({
     z.strictObject({ inputTokens: count, cacheReadTokens: count, cacheWriteTokens: count, outputTokens: count }),
   ),
 });
+
+const TOO_LONG = new ModelError(
+  'oversized',
+  `The reply is over ${MAX_REPLY_CHARACTERS / 1e6} million characters.`,
+  false,
+);
 
 /** It has the same queue, retries and limit on silence as a model behind HTTP. */
 export class HostModel implements Model {
@@ -119,6 +125,7 @@ export class HostModel implements Model {
     const abandoned = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
     let streamed = '';
     const onText = (text: string): void => {
+      if (streamed.length + String(text).length > MAX_REPLY_CHARACTERS) over.abort(TOO_LONG);
       if (signal.aborted) return;
       streamed += text;
       timer.refresh();
@@ -127,7 +134,9 @@ export class HostModel implements Model {
     call.signal.addEventListener('abort', stop);
     try {
       const given = await Promise.race([abandoned, (async () => this.#provider.reply(request, { signal, onText }))()]);
+      signal.throwIfAborted();
       const { text = streamed, ...rest } = parsed(given);
+      if (text.length + JSON.stringify(rest).length > MAX_REPLY_CHARACTERS) throw TOO_LONG;
       if (!streamed) observer.onText(text);
       return replyOf({ text, ...rest }, call);
     } finally {
@@ -154,7 +163,7 @@ function replyOf(
   const parts = withUniqueIds<Part>(
     [
       ...(text ? [{ type: 'text' as const, text }] : []),
-      ...calls.map(({ name, input = {}, id = '' }) => ({ type: 'call' as const, id, name, input })),
+      ...calls.map(({ name, input = {}, id = '' }) => toolCall(id, name, JSON.stringify(input))),
     ],
     turn,
   );

@@ -2,6 +2,7 @@ import { callsOf, type Part } from '../../machines/conversation.ts';
 import { isTooDeep, MAX_JSON_DEPTH, TOO_DEEP } from '../json.ts';
 import { ModelError } from './model-error.ts';
 
+export const MAX_REPLY_CHARACTERS = 4_000_000;
 const MAX_CALLS = 5000;
 
 /** Throws a `ModelError` at a reply that no agent could handle. */

@@ -5,7 +5,7 @@ import type { CallOptions, Wire } from './wire.ts';
 /** How every request with this preamble starts. It is left open, without the closing "]}". */
 export function encodeOpening(wire: Wire, model: string, preamble: Preamble): Buffer {
   const { fields, messages } = wire.encodePreamble(model, preamble);
-  return Buffer.from(JSON.stringify({ ...fields, [wire.historyField]: messages }).slice(0, -2));
+  return Buffer.from(wellFormed(JSON.stringify({ ...fields, [wire.historyField]: messages })).slice(0, -2));
 }
 
 /** A conversation as the bytes of its next request. Each message is encoded once, so earlier bytes never change. */
@@ -25,7 +25,7 @@ export class RequestBody {
     for (const message of messages) {
       for (const entry of this.#wire.encodeMessage(message, this.#last)) {
         this.#bytes.write(this.#separator);
-        this.#bytes.write(JSON.stringify(entry));
+        this.#bytes.write(wellFormed(JSON.stringify(entry)));
         this.#separator = ',';
       }
       this.#last = message;
@@ -41,4 +41,10 @@ export class RequestBody {
     this.#bytes.size = size;
     return body;
   }
+}
+
+/** JSON escapes only a surrogate that stands alone, and providers reject a request that holds one. */
+function wellFormed(json: string): string {
+  if (!json.includes('\\ud')) return json;
+  return json.replace(/\\(?:\\|ud[\da-f]{3})/g, (found) => (found.length > 2 ? '\ufffd' : found));
 }

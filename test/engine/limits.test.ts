@@ -12,10 +12,36 @@ test('arguments may be nested 100 deep, and a deeper call is refused to the mode
   expect(result.status).toBe('completed');
 });
 
-test("a host provider's reply that is nested too deep fails its agent", async () => {
-  const reply = () => ({ calls: [{ name: 'Read', input: JSON.parse(nested(3000)) }] });
+test("a host provider's call that is nested too deep is refused to it", async () => {
+  const deep = { calls: [{ name: 'Read', input: JSON.parse(nested(101)) }] };
+  const reply = ({ messages }) => messages.at(-1).results[0]?.text ?? deep;
   const { result } = await play(never, { model: 'own/m', providers: { own: { reply } } });
-  expect(result).toMatchObject({ reason: 'oversized', error: expect.stringContaining('100 levels') });
+  expect(result.text).toContain('nested too deep');
+});
+
+test.each([
+  ['returned', () => 'x'.repeat(4_000_001)],
+  ['streamed', (_, { onText }) => new Promise(() => onText('x'.repeat(4_000_001)))],
+])("a host provider's reply may not be over 4 million characters, %s", async (_, reply) => {
+  const { result } = await play(never, { model: 'own/m', providers: { own: { reply } } });
+  expect(result).toMatchObject({ reason: 'oversized', text: '' });
+});
+
+test("an agent whose id is too long for a file's name can save an output, and read it", async () => {
+  const respond = ({ task, turn, results: [result = ''] }) => {
+    const depth = Number(task) || 0;
+    if (depth < 130) return turn === 0 ? { calls: [['Agent', { prompt: `${depth + 1}` }]] } : result.split('\n')[0];
+    if (turn === 0) return { calls: [['Bash', { command: 'seq 100001 200000' }]] };
+    return turn === 1 ? { calls: [['Read', { file_path: /\/\S+\.txt/.exec(result)[0], offset: 50_000 }]] } : result;
+  };
+  const options = { maxDepth: 130, maxThreads: 2, journalDir: folderWith(), allowedTools: ['Bash'] };
+  expect((await play(respond, options)).result).toMatchObject({ status: 'completed', text: '50000\t150000' });
+});
+
+test.each(MODELS)('half of a surrogate pair from %s is not sent back', async (model) => {
+  const reply = { text: 'half \ud83d, text \\ud83d, whole 😀', calls: [['TodoWrite', { todos: [] }]] };
+  const { server } = await play(({ turn }) => (turn === 0 ? reply : 'done'), { model });
+  expect(server.requests[1].raw).toContain('half \ufffd, text \\\\ud83d, whole 😀');
 });
 
 test.each(MODELS)('a reply of %s may not hold more than 5,000 calls', async (model) => {
