@@ -8,9 +8,9 @@ export function isTooDeep(value: unknown, levels = MAX_JSON_DEPTH): boolean {
 }
 
 /** Undefined when the text is not JSON, or is nested too deep. */
-export function parseJson(text: string, levels = MAX_JSON_DEPTH): unknown {
+export function parseJson(text: string | Buffer, levels = MAX_JSON_DEPTH): unknown {
   try {
-    const value = JSON.parse(text);
+    const value = JSON.parse(text.toString());
     return isTooDeep(value, levels) ? undefined : value;
   } catch {
     return undefined;

@@ -1,7 +1,8 @@
 // What an agent puts to a person: questions, and calls that need approval.
 import type { Approval, Question, Services } from '../../machines/protocol.ts';
+import { messageOf } from '../../machines/text.ts';
 import { readJudgement } from '../hooks/outcome.ts';
-import type { Asker } from '../options.ts';
+import type { Asker, QuestionRequest } from '../options.ts';
 import type { Seat } from './seat.ts';
 
 const JUDGE_TIMEOUT_MS = 60_000;
@@ -9,19 +10,29 @@ const NO_ANSWER = 'The user gave no answer. Use your own judgement, and say what
 
 /** One at a time, until the user passes one over. */
 export async function askUser(seat: Seat, questions: Question[]): Promise<string> {
-  const { run, signal, hooks } = seat;
+  const { signal, hooks } = seat;
   const asker = askerOf(seat);
   const exchanges: string[] = [];
   void hooks?.notify(`The agent ${asker.agentId} (${asker.agentType}) has a question for you`);
   for (const asked of questions) {
     signal.throwIfAborted();
-    const answer = String((await run.ask?.({ ...asker, ...asked }, { signal })) ?? '')
-      .trim()
-      .toWellFormed();
+    const answer = await answerTo({ ...asker, ...asked }, seat);
     exchanges.push(`${asked.question}\n${answer ? `The user answers: ${answer}` : NO_ANSWER}`);
     if (!answer) break;
   }
   return exchanges.join('\n\n');
+}
+
+/** A host that fails has given none, and its earlier answers still count. */
+async function answerTo(request: QuestionRequest, { run, signal }: Seat): Promise<string> {
+  try {
+    return String((await run.ask?.(request, { signal })) ?? '')
+      .trim()
+      .toWellFormed();
+  } catch (error) {
+    if (!signal.aborted) run.warn(`A question could not be put: ${messageOf(error)}`);
+    return '';
+  }
 }
 
 export async function approve(

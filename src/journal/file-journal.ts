@@ -1,4 +1,14 @@
-import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { Bytes } from '../gateway/bytes.ts';
 import type { Entry } from './entries.ts';
@@ -28,6 +38,7 @@ export class FileJournal implements Journal {
   #file: number | undefined;
   #waiting = new Bytes();
   #hasFailed = false;
+  #closedAs: string | undefined;
 
   /** Throws if another process has the run. */
   constructor(folder: string, options: JournalOptions) {
@@ -46,7 +57,7 @@ export class FileJournal implements Journal {
 
   /** Spares a replay, if nobody has written to the file since `earlier` closed it. Says whether that is so. */
   takeOver(earlier: Journal): boolean {
-    if (!(#reader in earlier) || earlier.#reader.size !== statSync(this.path).size) return false;
+    if (!(#reader in earlier) || earlier.#closedAs !== versionOf(statSync(this.path))) return false;
     this.#reader = earlier.#reader;
     return true;
   }
@@ -91,6 +102,7 @@ export class FileJournal implements Journal {
 
   close(): void {
     this.flush();
+    if (this.#file !== undefined && !this.#hasFailed) this.#closedAs = versionOf(fstatSync(this.#file));
     if (this.#file !== undefined) closeSync(this.#file);
     this.#file = undefined;
     this.#waiting = new Bytes();
@@ -101,4 +113,8 @@ export class FileJournal implements Journal {
     }
     this.#unlock();
   }
+}
+
+function versionOf({ size, ctimeMs }: Stats): string {
+  return `${size} ${ctimeMs}`;
 }

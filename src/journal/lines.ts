@@ -31,7 +31,7 @@ export function writeLine(to: Bytes, json: string, previous: number): number {
 export function* decodeLines(chunks: Iterable<Buffer>, path: string): Generator<Line, void> {
   let [start, number, checksum] = [0, 0, 0];
   for (const { bytes, isLast } of linesIn(chunks)) {
-    const entry = parseJson(bytes.toString(), Infinity);
+    const entry = parseJson(bytes, Infinity);
     if (++number === 1) checkVersion(entry, path);
     if (entry === undefined && isLast && number > 1) return;
     checksum = crc32(bytes.subarray(0, -TAIL_BYTES), checksum);

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { applyPatches } from 'immer';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
@@ -183,4 +183,16 @@ test('a conversation sees a turn that was added to its journal in the meantime',
   const { agents } = await first.say('delta').result;
   expect(server.requests.at(-1).raw).toMatch(/alpha.*beta.*gamma.*delta/);
   expect(agents[0].turns).toBe(4);
+});
+
+test('a conversation adds no turn to a journal that was damaged since its last', async () => {
+  const journalDir = folderWith();
+  const { engine } = await stage(() => 'Noted.', { journalDir });
+  const chat = engine.conversation();
+  await chat.say('alpha').result;
+  const path = `${journalDir}/${chat.id}/journal.jsonl`;
+  // A file's times move in ticks of a few milliseconds.
+  const { ctimeMs } = statSync(path);
+  while (statSync(path).ctimeMs === ctimeMs) writeFileSync(path, readFileSync(path, 'utf8').replace('Noted', 'Voted'));
+  expect(() => chat.say('beta')).toThrow(expect.objectContaining({ code: 'DAMAGED_JOURNAL' }));
 });

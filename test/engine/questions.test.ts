@@ -48,3 +48,10 @@ test('a cancel ends a run whose question is never answered, and withdraws the qu
   expect(endings(await run.result)).toEqual({ 1: 'cancelled: requested' });
   expect(signals[0].aborted).toBe(true);
 });
+
+test('a host that throws at one question keeps its earlier answers, and is warned', async () => {
+  const ask = ({ question }) => (question === 'A?' ? 'Yes' : Promise.reject(new Error('No window')));
+  const { results, events } = await callTools([[asking('A?', 'B?')]], { ask });
+  expect(results[0][0]).toMatch(/answers: Yes\n\nB\?\nThe user gave no answer/);
+  expect(events.find(({ type }) => type === 'warning').message).toContain('No window');
+});
