@@ -1,6 +1,7 @@
-// The command wrote these journals. They stand for users' stored runs, so never edit them or write them again.
+// Troupe wrote these journals. They stand for users' stored runs, so never edit them or write them again.
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { openRuns } from '../../src/index.ts';
 import { troupe } from '../support/command.ts';
@@ -133,4 +134,11 @@ test('the map does only the item that failed', async () => {
     ['It is red.', 'It is green.', 'It is blue.'],
     ['Name green'],
   ]);
+});
+
+test('a map with follow-ups shows all its items, and what led to each', () => {
+  const runs = openRuns({ journalDir: fileURLToPath(new URL('../fixtures/journals/1-follow-ups', import.meta.url)) });
+  const { result, tracks } = runs.get('last');
+  expect(result.items.map(({ text }) => text)).toEqual(['Did: Name red', 'Did: Name blue', 'Did: Check red']);
+  expect(tracks().map(({ item }) => item?.cause)).toEqual([undefined, undefined, undefined, '1.1']);
 });
