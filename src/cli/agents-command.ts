@@ -1,5 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { type AgentStore, didYouMean, draftAgent, openAgents, type Scope, type Written } from '../index.ts';
+import { reasonOf } from '../presentation/phrases.ts';
 import { describeAgent, describeDiagnostic, describeList } from './agent-text.ts';
 import type { CommandLine } from './flags.ts';
 import { misuse } from './misuse.ts';
@@ -186,8 +187,11 @@ function exportAgent(store: AgentStore, [name = '', file]: string[], { print, wa
   try {
     writeFileSync(file, markdown, { flag: 'wx' });
   } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    // Half a file could pass for the agent.
+    if (syscall === 'write') rmSync(file);
     throw misuse(
-      `${file} ${(error as NodeJS.ErrnoException).code === 'EEXIST' ? 'exists' : 'cannot be written'}. Pick another path.`,
+      `${file} ${code === 'EEXIST' ? 'exists' : `cannot be written: ${reasonOf(error)}`}. Pick another path.`,
     );
   }
   print(`Created ${file}`);

@@ -98,7 +98,7 @@ function cancelOnSignals(run: Run): () => boolean {
     run.cancel();
   };
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal);
-  // A closed pipe means that nobody reads the results any more; lost progress lines harm nothing.
+  // Once a write fails, nobody gets the results any more; lost progress lines harm nothing.
   process.stdout.on('error', () => run.cancel());
   process.stderr.on('error', () => undefined);
   return () => interrupted;

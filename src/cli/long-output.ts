@@ -31,7 +31,7 @@ export function* jsonPieces(data: object): Generator<string> {
   yield '}';
 }
 
-/** Resolves to false if the reader has left. */
+/** Resolves to false if the reader has left or the write failed, which `watchOutput` reports. */
 function write(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }

@@ -6,6 +6,7 @@ import { agentsCommand, trustCommand } from './agents-command.ts';
 import { type CommandLine, checkFlagsOf, inFlagTerms, parseCommandLine } from './flags.ts';
 import { HELP } from './help.ts';
 import { readText } from './input.ts';
+import { watchOutput } from './lost-output.ts';
 import { mapCommand, resumeCommand, runCommand } from './run-command.ts';
 import { runsCommand, showCommand, statsCommand } from './runs-command.ts';
 import { oneLine } from './terminal-text.ts';
@@ -29,8 +30,7 @@ const COMMANDS = [
 const MAX_TASK_MIB = 10;
 const UNREAD_INPUT = 'warning: Standard input is not read. To add it to the task, put "-" after the task.';
 
-// A reader such as head may leave before the output ends.
-process.stdout.on('error', () => undefined);
+watchOutput();
 
 try {
   process.exitCode = await main(parseCommandLine(process.argv.slice(2)));

@@ -1,6 +1,5 @@
 // `troupe review`. It is loaded only when it is used.
 
-import { writeFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { openRuns } from '../index.ts';
 import {
@@ -20,6 +19,7 @@ import {
 } from '../review/index.ts';
 import type { CommandLine } from './flags.ts';
 import { withEngine } from './follow.ts';
+import { setRemedy, writeOutputFile } from './lost-output.ts';
 import { misuse } from './misuse.ts';
 import { checkWritable } from './output-files.ts';
 import { harmless, plural } from './terminal-text.ts';
@@ -54,10 +54,13 @@ export async function reviewCommand(paths: string[], line: CommandLine): Promise
 
   return withEngine(plan.engineOptions, async ({ engine, watch, write, warn, exitCodeOf }) => {
     const review = startReview(engine, plan);
+    if (plan.cache)
+      setRemedy(`Run the review again${line.extras.fresh ? ', without --fresh' : ''}: it pays only for what is left.`);
     const result = review.run && (await watch(review.run));
     const report = await review.report;
     write((FORMATS.get(format) ?? toText)(report));
-    for (const { path, render } of files) writeFileSync(path, `${harmless(engine.redact(render(report)))}\n`);
+    for (const { path, render } of files)
+      writeOutputFile('--report', path, `${harmless(engine.redact(render(report)))}\n`);
     const failing = failOn ? findingsFrom(failOn, report).length : 0;
     if (report.status !== 'completed') warn(adviceOn(report, plan));
     if (failing > 0) warn(`--fail-on ${failOn}: ${plural(failing, 'finding')} of that severity or above.`);

@@ -1,11 +1,12 @@
 // `troupe run`, `troupe map` and `troupe resume`. Each resolves to its exit code.
 import { existsSync } from 'node:fs';
 import { type Engine, type EngineOptions, openRuns, type Run, type RunResult, TroupeError } from '../index.ts';
-import { resultPieces } from '../presentation/results.ts';
+import { resultPieces, shortId } from '../presentation/results.ts';
 import type { CommandLine } from './flags.ts';
 import { type Session, withEngine } from './follow.ts';
 import { itemsOf } from './item-sources.ts';
 import { jsonPieces, printPieces } from './long-output.ts';
+import { setRemedy } from './lost-output.ts';
 import { misuse } from './misuse.ts';
 import { summary } from './report.ts';
 
@@ -56,6 +57,9 @@ function runToEnd(options: EngineOptions, start: (engine: Engine) => Run, warnin
 
 async function conclude(session: Session, result: RunResult): Promise<number> {
   const format = session.engine.settings.outputFormat;
+  const again =
+    result.status === 'completed' ? 'prints the result again' : 'goes on with the run, and prints its result';
+  setRemedy(`"troupe resume ${shortId(result.runId)}" ${again}.`);
   if (format !== 'stream-json')
     await printPieces(format === 'json' ? jsonPieces(result) : resultPieces(result), session.engine.redact);
   for (const line of summary(result)) session.warn(line);

@@ -1,6 +1,5 @@
 // `troupe simulate`, and `troupe show --html`. It is loaded only when it is used.
 
-import { writeFileSync } from 'node:fs';
 import { formatDuration, harmless, type RecordedRun, TroupeError } from '../index.ts';
 import {
   notesOn,
@@ -14,6 +13,7 @@ import {
   toCsv,
 } from '../simulation/index.ts';
 import type { CommandLine } from './flags.ts';
+import { writeOutputFile } from './lost-output.ts';
 import { misuse } from './misuse.ts';
 import { checkWritable } from './output-files.ts';
 import { table } from './terminal-text.ts';
@@ -96,6 +96,6 @@ function checkPlaceOfPage(file: string | undefined): void {
 
 function writePage(html: string, file: string | undefined): void {
   // A run's page holds its transcripts, so it is as private as its journal.
-  if (file) writeFileSync(file, html, { mode: 0o600 });
+  if (file) writeOutputFile('--html', file, html, 0o600);
   else process.stdout.write(html);
 }
