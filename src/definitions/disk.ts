@@ -58,6 +58,7 @@ export class Disk {
           return walk(inner, posix.join(name, entry.name), depth + 1);
         });
     };
+    if (this.stat(folder)?.isDirectory() === false) throw new FileError('It is not a folder.');
     return walk(folder, '', 0);
   }
 

@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { isJsonObject, type JsonObject } from '../../machines/conversation.ts';
+import { isTooDeep, MAX_JSON_DEPTH, TOO_DEEP } from '../json.ts';
 import { type Entry, FileError } from './definition.ts';
 
 const load = createRequire(import.meta.url);
@@ -24,7 +25,12 @@ export function readText(path: string): string {
 export function parseTable(text: string, path: string): JsonObject {
   const value = /\.toml$/i.test(path) ? parseToml(text) : parseJsonc(text);
   if (!isJsonObject(value)) throw new FileError('It must hold one JSON object.');
+  if (isTooDeep(value)) throw tooDeep();
   return value;
+}
+
+export function tooDeep(line?: number): FileError {
+  return new FileError(`It ${TOO_DEEP}.`, line);
 }
 
 /** `text` is the file that the table came from, and is searched for each key's line. */
@@ -40,14 +46,16 @@ export function entriesOf(table: JsonObject, text = ''): Entry[] {
 function parseToml(text: string): unknown {
   const toml: typeof import('smol-toml') = load('smol-toml');
   try {
-    return toml.parse(text);
+    return toml.parse(text, { maxDepth: MAX_JSON_DEPTH });
   } catch (error) {
     if (!(error instanceof toml.TomlError)) throw error;
+    if (/^.*excessively nested/.test(error.message)) throw tooDeep(error.line);
     throw new FileError(`${error.message.split('\n')[0]}.`, error.line);
   }
 }
 
 function parseJsonc(text: string): unknown {
+  checkJsoncDepth(text);
   const errors: import('jsonc-parser').ParseError[] = [];
   const value = jsonc().parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (!errors[0]) return value ?? {};
@@ -56,4 +64,14 @@ function parseJsonc(text: string): unknown {
     .replace(/\B[A-Z]/g, ' $&')
     .toLowerCase();
   throw new FileError(`It is not valid JSON: ${cause}.`, text.slice(0, errors[0].offset).split('\n').length);
+}
+
+/** The parser is recursive, so this stops it before the stack overflows. */
+function checkJsoncDepth(text: string): void {
+  let depth = 0;
+  const enter = (_offset: number, _length: number, linesBefore: number): void => {
+    if (++depth > MAX_JSON_DEPTH) throw tooDeep(linesBefore + 1);
+  };
+  const leave = (): void => void depth--;
+  jsonc().visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
 }

@@ -1,7 +1,9 @@
 import { isJsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
+import { isTooDeep } from '../json.ts';
 import { type Entry, FileError } from './definition.ts';
-import { entriesOf, yaml } from './formats.ts';
+import { entriesOf, tooDeep, yaml } from './formats.ts';
+import { overflowIn } from './yaml-depth.ts';
 
 interface FrontMatter {
   /** One list for each definition. There are several only when the header is itself a list. */
@@ -60,7 +62,17 @@ function closingOf(rest: string, kindOf: KeyKind): RegExpExecArray | null {
   return second && !/\n(?:#|```)/.test(between) && between.split('\n').some(isGuarded) ? second : first;
 }
 
-function parseYaml(source: string): { value?: unknown; invalidAt?: number } {
+function parseYaml(source: string, firstLine = 1): { value?: unknown; invalidAt?: number } {
+  const overflow = overflowIn(source);
+  if (overflow?.isProse) return { invalidAt: overflow.line };
+  if (overflow) throw tooDeep(firstLine + overflow.line - 1);
+  const composed = compose(source);
+  // Aliases add levels that the text does not show.
+  if (isTooDeep(composed.value)) throw tooDeep(firstLine);
+  return composed;
+}
+
+function compose(source: string): { value?: unknown; invalidAt?: number } {
   const document = yaml().parseDocument(source, { logLevel: 'silent', merge: true });
   if (document.errors[0]) return { invalidAt: document.errors[0].linePos?.[0].line ?? 1 };
   try {
@@ -71,6 +83,7 @@ function parseYaml(source: string): { value?: unknown; invalidAt?: number } {
   } catch (error) {
     if (/Excessive alias/.test(messageOf(error)))
       throw new FileError(`The header has over ${MAX_ALIASES} YAML aliases.`);
+    if (error instanceof RangeError) throw tooDeep();
     return { invalidAt: 1 };
   }
 }
@@ -90,7 +103,7 @@ function readByKeys(header: string[], kindOf: KeyKind): Entry[] {
       pieces.push({ key: start.key, line: index + 1, lines: [start.rest] });
     } else current?.lines.push(line.replace(new RegExp(`^ {0,${margin}}`), ''));
   }
-  return pieces.map(({ key, line, lines }) => ({ key, line, value: readPiece(lines, kindOf(key) === 'text') }));
+  return pieces.map(({ key, line, lines }) => ({ key, line, value: readPiece(lines, line, kindOf(key) === 'text') }));
 }
 
 function startOfPiece(
@@ -109,11 +122,11 @@ function startOfPiece(
   return kindOf(looseKey) === 'guarded' && !isNested ? { key: looseKey, rest: looseRest } : undefined;
 }
 
-function readPiece(lines: string[], isText: boolean): unknown {
+function readPiece(lines: string[], firstLine: number, isText: boolean): unknown {
   // Only text runs on over a line such as "user: …". After any other value, that is a key that nobody knows.
   const end = lines.findIndex((line, index) => index > 0 && /^[A-Za-z][\w -]*:/.test(line));
   const own = isText || end === -1 ? lines : lines.slice(0, end);
-  const { value: table } = parseYaml(`value: ${own.join('\n')}`);
+  const { value: table } = parseYaml(`value: ${own.join('\n')}`, firstLine);
   if (isJsonObject(table) && Object.keys(table).length === 1 && (!isText || typeof table.value === 'string')) {
     return table.value;
   }

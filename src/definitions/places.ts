@@ -32,8 +32,11 @@ export function findPlaces(site: Site, options: WorkspaceOptions, settingsFiles:
   const { agentFiles = [], agentDirs = [], pluginDirs = [], managedDir = site.discovers && MANAGED_FOLDER } = options;
   const shared = (source: Source, path: string): Place => ({ source, path, dialect: troupe, isShared: true });
   const named = (option: string, path: string): string => {
-    if (site.disk.stat(resolve(site.cwd, path))) return resolve(site.cwd, path);
-    throw new TroupeError('INVALID_OPTION', `${option} names ${path}, which does not exist.`, option);
+    const stats = site.disk.stat(resolve(site.cwd, path));
+    const takesFile = option !== 'pluginDirs';
+    if (stats?.isDirectory() || (takesFile && stats?.isFile())) return resolve(site.cwd, path);
+    const fault = stats ? `is not a ${takesFile ? 'regular file or a ' : ''}folder` : 'does not exist';
+    throw new TroupeError('INVALID_OPTION', `${option} names ${path}, which ${fault}.`, option);
   };
   const fromSettings = settingsFiles.toReversed().flatMap((file) =>
     agentDirsOf(file, site).map((path): Place => {

@@ -2,8 +2,10 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { didYouMean, messageOf } from '../../machines/text.ts';
 import { readText } from '../definitions/formats.ts';
+import { overflowIn } from '../definitions/yaml-depth.ts';
 import { TroupeError } from '../errors.ts';
 import { openRuns } from '../journal/run-store.ts';
+import { TOO_DEEP } from '../json.ts';
 import { specFrom, specFromText } from './parse-spec.ts';
 import { recordedWorkload } from './recorded.ts';
 import { SHAPES } from './shapes.ts';
@@ -39,7 +41,10 @@ export function loadWorkload({ workload: given, cwd = process.cwd(), journalDir 
   try {
     if (/\.jsonl(?:\.gz)?$/i.test(path)) return traceWorkload(given, path);
     if (stats.size > MAX_SPEC_BYTES) throw new Error('A workload file may hold 100 kB at most.');
-    return syntheticWorkload(given, specFromText(readText(path), given));
+    const text = readText(path);
+    const overflow = overflowIn(text);
+    if (overflow) throw new TroupeError('INVALID_WORKLOAD', `${given}:${overflow.line}: It ${TOO_DEEP}.`);
+    return syntheticWorkload(given, specFromText(text, given));
   } catch (error) {
     throw error instanceof TroupeError ? error : new TroupeError('INVALID_WORKLOAD', `${given}: ${messageOf(error)}`);
   }

@@ -180,3 +180,19 @@ test.each([
   expect(['Read', 'Write', 'Bash'].filter((tool) => tools.includes(tool))).toEqual(['Read']);
   expect(fields.maxTurns).toBeUndefined();
 });
+
+test.each([
+  ['agentFiles', '/dev/zero', 'a regular file or a folder'],
+  ['agentDirs', '/dev/zero', 'a regular file or a folder'],
+  ['pluginDirs', '/dev/zero', 'a folder'],
+  ['pluginDirs', PATH, 'a folder'],
+])('%s refuses %s', (option, path, wanted) => {
+  expect(() => agentsIn({ [PATH]: agentFile() }, { [option]: [path] })).toThrow(
+    `${option} names ${path}, which is not ${wanted}.`,
+  );
+});
+
+test('a device that settings name as a folder of agents is reported', () => {
+  const store = agentsIn({}, { home: { '.troupe/settings.json': '{"agentDirs": ["/dev/zero"]}' } });
+  expect(store.diagnostics).toMatchObject([{ path: '/dev/zero', message: 'It is not a folder.' }]);
+});
