@@ -15,7 +15,7 @@ const aliases = [...'abcdefghij'].map(
 
 test.each([
   ['w.yaml', 'may hold 100 kB at most', () => `agents: {a: {}}\n#${'x'.repeat(100_000)}`],
-  ['w.yaml', 'It is not valid YAML', () => `agents: ${'['.repeat(20_000)}`],
+  ['w.yaml', 'It is nested more than 100 levels deep', () => `agents: ${'['.repeat(20_000)}`],
   ['w.yaml', 'Excessive alias count', () => aliases.join('\n')],
   ['w.yaml', 'treeDepth must be at most 100', () => 'treeDepth: 101\nagents: {a: {}}'],
   ['w.yaml', 'about 3,000,000 model calls, and the most is 2,000,000', () => 'agents: {a: {turns: 3000000}}'],
