@@ -3,6 +3,7 @@ export type { CustomTool, CustomToolContext } from '../actors/custom-tool.ts';
 export { locate } from '../actors/paths.ts';
 export type { Message, Part, ToolResult, ToolSchema } from '../machines/conversation.ts';
 export { describeEnding, type Ending, type Failure, type FailureReason, type Limit } from '../machines/ending.ts';
+export { faultInGlob } from '../machines/globs.ts';
 export { type PermissionMode, stricterMode } from '../machines/permissions.ts';
 export type { AgentView, Policy, PolicySource, Rank, RunView } from '../machines/policies/policy.ts';
 export type { Price } from '../machines/prices.ts';
@@ -61,6 +62,7 @@ export type {
   Settings,
   WorkspaceOptions,
 } from './options.ts';
+export { writeWhole } from './services/files.ts';
 export { filesMatching } from './services/glob.ts';
 export { listWorktrees, pruneWorktrees, type WorktreeInfo } from './services/worktree-list.ts';
 export type { KeptWorktree } from './services/worktrees.ts';

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { locate } from '../../actors/paths.ts';
 import { messageOf } from '../../machines/text.ts';
 import { readingRule } from '../engine/equipment.ts';
@@ -7,6 +7,7 @@ import { agentsFreeToStart } from '../engine/offers.ts';
 import { TroupeError } from '../errors.ts';
 import type { Settings, WorkspaceOptions } from '../options.ts';
 import { parseWorkspaceOptions } from '../parse-options.ts';
+import { writeWhole } from '../services/files.ts';
 import { readAgentFile, readDeclaration } from './agent-file.ts';
 import { callableName, define } from './define.ts';
 import { type AgentDefinition, type AgentFields, type Diagnostic, FileError } from './definition.ts';
@@ -198,8 +199,7 @@ export class AgentStore {
     if (scope === 'project' && locate(this.#workspace.site.root, path).inProject === null) {
       throw new TroupeError('INVALID_AGENT', `${path} is a link out of the project. Use --scope user.`);
     }
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
+    writeWhole(path, text);
   }
 
   #folderOf(scope: Scope): string {

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { stricterMode } from '../../machines/permissions.ts';
 import { DEFAULTS } from '../options.ts';
+import { writeWhole } from '../services/files.ts';
 import { withoutUndefined } from '../without-undefined.ts';
 import type { Traits } from './definition.ts';
 import { parseTable, readText } from './formats.ts';
@@ -69,8 +70,7 @@ export class Trust {
   save(isTrusted: boolean): void {
     const changed = [...this.#digests].map(([folder, digests]) => [folder, isTrusted ? [...digests] : undefined]);
     const draft = `${this.#path}.${process.pid}`;
-    mkdirSync(dirname(this.#path), { recursive: true });
-    writeFileSync(draft, JSON.stringify({ ...this.#stored, ...Object.fromEntries(changed) }, null, 2), { mode: 0o600 });
+    writeWhole(draft, JSON.stringify({ ...this.#stored, ...Object.fromEntries(changed) }, null, 2), 0o600);
     renameSync(draft, this.#path);
   }
 

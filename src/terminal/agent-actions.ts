@@ -1,10 +1,10 @@
 // What /agents can do to one agent. All but running and editing is done by the code of `troupe agents`.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { execa } from 'execa';
 import { describeAgent, describeDiagnostic } from '../cli/agent-text.ts';
 import { agentsCommand, type Voice } from '../cli/agents-command.ts';
-import { type AgentSummary, harmless, type Scope } from '../index.ts';
+import { type AgentSummary, harmless, type Scope, writeWhole } from '../index.ts';
 import { ask, type Choice, choose, read } from './dialogs.ts';
 import type { Session } from './session.ts';
 
@@ -94,7 +94,7 @@ async function edit(path: string, { session, print, warn }: Desk): Promise<void>
       const expected = known;
       known = readFileSync(path, 'utf8');
       if (known !== expected) throw new Error('The file has changed on disk meanwhile. Ctrl-S again overwrites it.');
-      writeFileSync(path, before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
+      writeWhole(path, before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
     };
     await ask(display, { title: `Edit ${path}`, initial, isDocument: true, check: save });
   }

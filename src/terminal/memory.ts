@@ -1,7 +1,7 @@
 // What the terminal keeps between starts, beside the recorded runs.
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { openRuns } from '../index.ts';
+import { openRuns, writeWhole } from '../index.ts';
 
 const MOST_ENTRIES = 1000;
 const LONGEST_ENTRY = 10_000;
@@ -18,7 +18,7 @@ export class Memory {
       const lines = readFileSync(this.#path, 'utf8').split('\n');
       const kept = lines.slice(-MOST_ENTRIES);
       for (const line of kept) quietly(() => this.entries.push(String(JSON.parse(line))));
-      if (lines.length > 2 * MOST_ENTRIES) writeFileSync(this.#path, kept.join('\n'));
+      if (lines.length > 2 * MOST_ENTRIES) writeWhole(this.#path, kept.join('\n'));
     });
   }
 
