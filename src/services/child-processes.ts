@@ -1,8 +1,9 @@
 // Children of this very process, which is the host or the launcher.
 import { once } from 'node:events';
-import type { Readable, Writable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import type { ProcessResult } from '../../machines/protocol.ts';
 import type { Environment } from '../gateway/connections.ts';
+import { OFFER_PIPES, type Streams, takePipes } from './pipes.ts';
 
 export interface ProcessOptions {
   cwd: string;
@@ -15,10 +16,7 @@ export interface ProcessOptions {
 }
 
 /** A program in a process group of its own. The whole group is killed when the program ends. */
-export interface Process {
-  stdin: Writable;
-  stdout: Readable;
-  stderr: Readable;
+export interface Process extends Streams {
   kill(): void;
   /** Stops reading standard output, so that the program waits. */
   holdOutput(until: Promise<void>): void;
@@ -37,20 +35,26 @@ export async function startChild([file = '', ...args]: string[], cwd: string, en
   const child = spawn(file, args, { cwd, env, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe'] });
   if (child.pid === undefined)
     throw new Error(`${file} could not be started in ${cwd}: ${(await once(child, 'error'))[0].code}`);
-  const { pid, stdin, stdout, stderr } = child;
+  const { pid } = child;
+  const [exited, closed] = [once(child, 'exit'), once(child, 'close')];
+  const { stdin, stdout, stderr } = OFFER_PIPES && args[1]?.startsWith(OFFER_PIPES) ? await takePipes(child) : child;
+  const outputs = [stdout, stderr];
   // A program need not read its input.
   stdin.on('error', () => undefined);
   let drainTimer: NodeJS.Timeout | undefined;
   // Once the group is gone its number can be anyone's, so it is killed for the last time as its leader exits.
   const kill = (): void => (drainTimer ? undefined : killGroup(pid));
-  child.once('exit', () => {
+  void exited.then(() => {
     kill();
+    stdin.destroy();
+    for (const output of outputs) output.resume();
     // The extra hop lets output that is already in the pipe be read, however late the timer fires.
     drainTimer = setTimeout(setImmediate, DRAIN_MS, () => {
-      for (const stream of child.stdio) stream?.destroy();
+      for (const stream of [...child.stdio, ...outputs]) stream?.destroy();
     });
   });
-  const ended = once(child, 'close').then(() => {
+  const drained = outputs.map((output) => output.closed || new Promise((resolve) => output.once('close', resolve)));
+  const ended = Promise.all([closed, ...drained]).then(() => {
     clearTimeout(drainTimer);
     return child.exitCode;
   });

@@ -1,6 +1,7 @@
 import type { ProcessResult } from '../../machines/protocol.ts';
 import { type ProcessOptions, runChild } from './child-processes.ts';
 import { Launcher } from './launcher.ts';
+import { OFFER_PIPES } from './pipes.ts';
 
 /** The subshell waits on a pipe from its parent, and kills the group when that closes, however the engine dies. */
 const GUARD = '(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
@@ -37,7 +38,7 @@ function endBurst(): void {
 
 /** A command line that dies with the engine. `redirection` applies to the program. */
 export function guarded(argv: string[], redirection = ''): string[] {
-  return ['/bin/sh', '-c', `${GUARD} ${redirection}`, 'troupe', ...argv];
+  return ['/bin/sh', '-c', `${OFFER_PIPES ?? ''}${GUARD} ${redirection}`, 'troupe', ...argv];
 }
 
 /** Without --norc, bash takes a socket on its input for a remote login and reads the user's start-up file. */

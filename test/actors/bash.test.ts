@@ -29,3 +29,18 @@ test('what a command leaves in the background ends with it', async () => {
   expect(pid).toMatch(/^\d+$/);
   await expect.poll(() => isAlive(pid)).toBe(false);
 });
+
+test.each([{}, { disallowedTools: ['Read(private)'] }])('a command can open its streams by name: %j', async (rules) => {
+  const command = 'echo a > /dev/stderr; echo b; echo c > /dev/stdout; echo d | tee /dev/stderr; exit 3';
+  // So many that the last are the launcher's.
+  const { results } = await callTools([Array(12).fill(bash(command))], { files: { private: '' }, ...rules });
+  expect(results[0]).toEqual(Array(12).fill('Error: a\nb\nc\nd\nd\n[Exit code 3]'));
+});
+
+test('so can a hook', async () => {
+  const command = 'grep -o PreToolUse /dev/stdin > /dev/stderr; echo unseen > /dev/stdout; exit 2';
+  const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command }] }] };
+  const [[result]] = (await callTools([[bash(`: ${'x'.repeat(90_000)}`)]], { hooks })).results;
+  expect(result).toMatch(/^Error: .*PreToolUse\W*$/s);
+  expect(result).not.toMatch(/unseen|device/);
+});
