@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { fileVersion } from './file-version.ts';
 import type { ToolContext } from './tool.ts';
 
-export const MAX_FILE_MIB = 16;
+const MAX_FILE_MIB = 16;
 const CHANGED = 'has changed since you read it, perhaps by another agent. Read it again, then redo your change.';
 
 /** Synchronous on purpose: the size is bounded, and the thread pool for file calls is shared by every agent. */
@@ -31,8 +31,13 @@ export function textAsSeen({ path, seenFiles }: ToolContext): string {
   return bytes.toString();
 }
 
+export function checkSize(bytes: number): void {
+  if (bytes > MAX_FILE_MIB * 2 ** 20) throw new Error(`The file would grow past the limit of ${MAX_FILE_MIB} MiB.`);
+}
+
 /** The host checks and writes in one step, so of two agents that change one file at once, one is refused. */
 export async function saveFile({ path, seenFiles, host }: ToolContext, content: string, isNew: boolean): Promise<void> {
+  checkSize(Buffer.byteLength(content));
   const version = isNew ? null : (seenFiles.get(path) ?? null);
   if (!(await host.ask('write', { path, content, version }))) throw new Error(`${path} ${CHANGED}`);
   seenFiles.set(path, fileVersion(content));

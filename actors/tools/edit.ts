@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { countMatches, replaceText } from '../line-endings.ts';
-import { MAX_FILE_MIB, saveFile, textAsSeen } from '../text-files.ts';
+import { countMatches, replaceText, toLineFeeds } from '../line-endings.ts';
+import { checkSize, saveFile, textAsSeen } from '../text-files.ts';
 import { tool } from '../tool.ts';
 
 export const edit = tool({
@@ -26,9 +26,13 @@ export const edit = tool({
     if (count > 1 && !replace_all) {
       throw new Error(`old_string occurs ${count} times. Add the lines around it to pick one, or set replace_all.`);
     }
-    if (file.length + count * (new_string.length - old_string.length) > MAX_FILE_MIB * 2 ** 20)
-      throw new Error(`The file would grow past the limit of ${MAX_FILE_MIB} MiB.`);
+    // The least that it can come to, so that a huge text is never built. Saving checks the exact size.
+    checkSize(leastBytes(file) + count * (leastBytes(new_string) - leastBytes(old_string)));
     await saveFile(context, replaceText(file, old_string, new_string), false);
     return `Replaced ${count} ${count === 1 ? 'match' : 'matches'} in ${context.path}`;
   },
 });
+
+function leastBytes(text: string): number {
+  return Buffer.byteLength(toLineFeeds(text));
+}
