@@ -45,7 +45,7 @@ export function domainOf({ url }: JsonObject): string {
  * it matches a name at any depth. A folder stands for all that is in it.
  */
 export async function pathJudge(scopes: Scope[], root: string): Promise<(path: string) => Verdict> {
-  const { default: picomatch } = await import('picomatch');
+  const { globMatcher } = await import('./glob-matcher.ts');
   const matchers = new Map<string, (path: string) => boolean>();
   const matcherOf = (specifier: string, verdict: Verdict): ((path: string) => boolean) => {
     const isAbsolute = specifier.startsWith('//');
@@ -53,7 +53,7 @@ export async function pathJudge(scopes: Scope[], root: string): Promise<(path: s
     const pattern = specifier.includes('/') ? glob : `**/${glob}`;
     // A restriction errs on the wide side: any letter case, and a name outside the project too.
     const isWide = verdict !== 'allow';
-    const matches = picomatch([pattern, `${pattern}/**`], { dot: true, nocase: isWide });
+    const matches = globMatcher([pattern, `${pattern}/**`], { dot: true, nocase: isWide });
     return (path) => (!isAbsolute && matches(relative(root, path))) || ((isAbsolute || isWide) && matches(path));
   };
   return (path) =>

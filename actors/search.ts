@@ -31,7 +31,7 @@ export async function search(
   });
   if (result.exitCode === 2 && !result.stdout) throw new Error(result.stderr.trim());
 
-  const isWanted = await globMatcher(glob);
+  const isWanted = await filterOf(glob);
   const judged = new Map<string, string | undefined>();
   const shownAs = (file: string): string | undefined => {
     const absolute = join(folder, file);
@@ -64,9 +64,9 @@ function narrowedTo(glob = ''): string[] {
 }
 
 // Not left to ripgrep, where a glob overrides .gitignore.
-async function globMatcher(glob: string | undefined): Promise<(fromFolder: string, fromProject: string) => boolean> {
+async function filterOf(glob: string | undefined): Promise<(fromFolder: string, fromProject: string) => boolean> {
   if (!glob) return () => true;
-  const { default: picomatch } = await import('picomatch');
+  const { globMatcher } = await import('./glob-matcher.ts');
   const negated = glob.startsWith('!');
   const pattern = negated ? glob.slice(1) : glob;
   // Models also write "*.ts,*.tsx", and mean the brackets of a folder such as "(group)" as they stand.
@@ -74,7 +74,7 @@ async function globMatcher(glob: string | undefined): Promise<(fromFolder: strin
     one,
     one.replace(/[()]/g, '\\$&'),
   ]);
-  const matches = picomatch(
+  const matches = globMatcher(
     readings.map((one) => (one.includes('/') ? one : `**/${one}`)),
     { dot: true },
   );

@@ -1,9 +1,10 @@
 const MAX_CHARACTERS = 2000;
-const MAX_STARS = 5;
+/** Pieces of a regular expression that picomatch lets through, and that cannot be matched in one pass. */
+const LOOKS_BACK = /\(\?<[=!]|(?<!\\)\\(?:[1-9]|k<)/;
 
-/** Why a glob is refused. It becomes a regular expression, whose time multiplies with each star in one name. */
+/** Why a glob is refused. */
 export function faultInGlob(glob: string): string | undefined {
   if (glob.length > MAX_CHARACTERS) return `The glob is over the limit of ${MAX_CHARACTERS} characters.`;
-  const hasTooMany = glob.split(/[/,\s]/).some((name) => (name.match(/\*+/g)?.length ?? 0) > MAX_STARS);
-  return hasTooMany ? `The glob has over ${MAX_STARS} stars in one name. Use a simpler one.` : undefined;
+  const piece = LOOKS_BACK.exec(glob)?.[0];
+  return piece && `The glob holds "${piece}", which belongs in a regular expression. Folders are separated by "/".`;
 }

@@ -44,7 +44,7 @@ await Promise.all([
     ...forThreads,
     entryPoints: ['actors/thread.ts'],
     // Few agents need these, so they load on demand: through require(), since this bundle has no import().
-    external: ['turndown', 'unbash'],
+    external: ['turndown', 'unbash', '@eslint-community/regexpp'],
     supported: { 'dynamic-import': false },
     plugins: [shortLivedSteps],
   }),

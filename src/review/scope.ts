@@ -2,7 +2,9 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
-import { filesMatching } from '../index.ts';
+// biome-ignore lint/style/noRestrictedImports: in the public API, it would load at every start.
+import { globMatcher } from '../../actors/glob-matcher.ts';
+import { faultInGlob, filesMatching } from '../index.ts';
 import { type Base, findBase } from './base.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { isWithin } from './paths.ts';
@@ -75,11 +77,13 @@ function exclusionOf(
   root: string,
 ): (path: string) => boolean {
   if (exclude.some((glob) => /^\.?\/*$/.test(glob))) throw refusal('An excluded glob is empty.');
+  const fault = exclude.map(faultInGlob).find(Boolean);
+  if (fault) throw refusal(fault);
   const globs = exclude
     .map((glob) => glob.replace(/\/+$/, ''))
     .map((glob) => (glob.includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`));
   // A name such as "[id]" is meant as it stands, too.
-  const matches = picomatch(
+  const matches = globMatcher(
     globs.flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true, nonegate: true },
   );

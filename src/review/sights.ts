@@ -2,8 +2,9 @@
 import { hash, randomUUID } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import picomatch from 'picomatch';
 import * as z from 'zod/mini';
+// biome-ignore lint/style/noRestrictedImports: in the public API, it would load at every start.
+import { globMatcher } from '../../actors/glob-matcher.ts';
 import { isWithin, realPathOf } from './paths.ts';
 import { type Found, hitsIn, NO_MATCH, ripgrep, ripgrepSync } from './ripgrep.ts';
 import { Snapshot } from './snapshot.ts';
@@ -105,7 +106,7 @@ export class Sights {
 
   #sumUp({ kind, glob }: Look, found: Found): { digest: string; files?: string[] } {
     // Only a plain glob narrows it, and by names alone: to cover more than the agent saw is safe.
-    const isNamed = picomatch(glob && /^[\w*./-]+$/.test(glob) ? basename(glob) || '*' : '*', { dot: true });
+    const isNamed = globMatcher([glob && /^[\w*./-]+$/.test(glob) ? basename(glob) || '*' : '*'], { dot: true });
     const hits = hitsIn(found)?.filter(({ file }) => isNamed(basename(file)) && !this.#isOutput(file));
     if (!hits) return { digest: randomUUID() };
     const seen = hits.map(

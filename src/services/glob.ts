@@ -28,8 +28,8 @@ export async function filesMatching(
   const folderAt = (count: number): string => resolve(cwd, count > 0 ? `${steps.slice(0, count).join('/')}/` : '.');
   const count = steps.findLastIndex((_, index) => kindOf(folderAt(index)) === 'folder');
   const [folder, pattern] = [folderAt(count), steps.slice(count).join('/')];
-  const { default: picomatch } = await import('picomatch');
-  const matches = pattern ? picomatch(pattern, { posix: true, nonegate: true }) : (): boolean => false;
+  const { globMatcher } = await import('../../actors/glob-matcher.ts');
+  const matches = globMatcher(pattern ? [pattern] : [], { posix: true, nonegate: true });
   // Outside a repository, git ignores nothing.
   const ignored = await createGit({ PATH: process.env.PATH, ...env })(folder, ...LIST_IGNORED).catch(() => '');
   const depth = pattern.includes('**') ? Infinity : steps.length - count;

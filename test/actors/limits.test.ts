@@ -16,7 +16,8 @@ test('input past a limit is refused in plain words, and input that once took for
     [bash(`timeout ${'--a '.repeat(40)}x`), 'Exit code'],
     [['Grep', { pattern: 'x'.repeat(200_000) }], 'limit of 100000 bytes'],
     [['Grep', { pattern: 'y', '-C': 1e30 }], 'No matches'],
-    [['Grep', { pattern: 'x', glob: STARS }], 'over 5 stars'],
+    [['Grep', { pattern: 'x', glob: STARS }], 'No matches'],
+    [['Glob', { pattern: '(a)\\1' }], 'regular expression'],
     [['Glob', { pattern: 'a'.repeat(2001) }], 'limit of 2000 characters'],
     [read('a'), 'characters left out'],
     [editAll('y'.repeat(100)), 'limit of 16 MiB'],
@@ -36,7 +37,18 @@ test('input past a limit is refused in plain words, and input that once took for
 });
 
 test("a map's glob has the same limits", async () => {
-  await expect(filesMatching(STARS, { cwd: folderWith({ a: '' }) })).rejects.toThrow('over 5 stars');
+  await expect(filesMatching('?'.repeat(2001), { cwd: folderWith({ a: '' }) })).rejects.toThrow('2000 characters');
+});
+
+test('the size of an edited file is counted in bytes, line endings included', async () => {
+  const edits = [editAll('é'.repeat(9)), editAll('\n'.repeat(9)), editAll('é'.repeat(8))];
+  const { results } = await callTools([[read('a')], ...edits.map((edit) => [edit])], {
+    files: { a: `${'x'.repeat(1_000_000)}\r\n` },
+    contextWindow: 1_000_000,
+  });
+  expect(results.flat().slice(1)).toEqual(
+    ['16 MiB', '16 MiB', 'Replaced'].map((words) => expect.stringContaining(words)),
+  );
 });
 
 test('a read-only line may change folder eight times', async () => {

@@ -63,7 +63,7 @@ test('a run that is too large or too deep is refused before it starts', async ()
   expect(() => engine.run(long)).toThrow(/task has 32000001 characters/);
   expect(() => engine.conversation().say(long)).toThrow(/message has 32000001 characters/);
   expect(() => engine.run('x', { appendSystemPrompt: long })).toThrow(/at most 32000000/);
-  expect(() => engine.run('x', { disallowedTools: ['Read(*a*a*a*a*a*a)'] })).toThrow(/over 5 stars/);
+  expect(() => engine.run('x', { disallowedTools: [`Read(${'a'.repeat(2001)})`] })).toThrow(/2000 characters/);
   expect(() => engine.run('x', { jsonSchema })).toThrow(/100 levels/);
   expect(() => engine.map('{item}', [{ item: 'x', jsonSchema }])).toThrow(/100 levels/);
   expect(() => engine.map('{item}'.repeat(1000), ['x', 'x'.repeat(32_001)])).toThrow(/item 2 has 32001000/);
