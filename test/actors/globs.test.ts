@@ -42,3 +42,9 @@ test.each([
   const judge = await pathJudge([{ otherwise: 'allow', exceptions: [{ specifier: glob, verdict: 'deny' }] }], cwd);
   expect([miss, hit].map((name) => judge(`${cwd}/${name}`))).toEqual(['allow', 'deny']);
 });
+
+test('groups may be nested up to their limit', async () => {
+  const [cwd, nested] = [folderWith({ a: '' }), (depth) => `${'!('.repeat(depth)}a${')'.repeat(depth)}`];
+  expect(await filesMatching(nested(100), { cwd })).toEqual(['a']);
+  await expect(filesMatching(nested(101), { cwd })).rejects.toThrow('over 100 groups');
+});
