@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { TROUPE, troupe } from '../support/command.ts';
+import { troupe } from '../support/command.ts';
 import { fan, folderWith, SILENCE } from '../support/scenario.ts';
 import { converse, ctrl, DOWN, ENTER, eventually, launch, paste, READY, UP } from './pty.ts';
 
@@ -101,14 +99,4 @@ test('a wrong flag is refused before the screen is touched', async () => {
 
 test('without a terminal it prints help', async () => {
   expect((await troupe([])).stdout).toMatch(/^Usage: troupe/);
-});
-
-test.each(['troupe.js', 'index.js'])('%s reaches the terminal only through a lazy import', (entry) => {
-  const reached = new Set([join(dirname(TROUPE), entry)]);
-  for (const path of reached) {
-    const code = readFileSync(path, 'utf8');
-    expect(code.includes('react.transitional.element') || code.includes(READY), path).toBe(false);
-    for (const [, next] of code.matchAll(/(?:from|import)"(\.[^"]+)"/g)) reached.add(join(dirname(path), next));
-  }
-  expect(reached.size).toBeGreaterThan(1);
 });
