@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { readdirSync, readFileSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { TROUPE } from '../support/command.ts';
@@ -15,7 +15,19 @@ const FILES = {
   'program.mjs': `import { createEngine } from '${LIBRARY}'; await (await createEngine({ model: 'sim' })).run('Review src/').result;`,
 };
 /** One phrase from each of the terminal, the two servers, the review and the simulator. */
-const OTHER_CODE = /useInput|StdioServerTransport|subagent_update|sarif-2\.1\.0|The simulation stalled/;
+const OTHER_CODE = [
+  'react.transitional.element',
+  'StdioServerTransport',
+  'subagent_update',
+  'partialFingerprints',
+  'The simulation stalled',
+];
+const phrasesIn = (urls) => OTHER_CODE.filter((phrase) => urls.some((url) => readFileSync(url).includes(phrase)));
+
+test('each phrase is in the build', () => {
+  const files = readdirSync(new URL('.', LIBRARY), { recursive: true }).filter((name) => name.endsWith('.js'));
+  expect(phrasesIn(files.map((name) => new URL(name, LIBRARY)))).toEqual(OTHER_CODE);
+});
 
 test.each([
   ['troupe run', [TROUPE, 'run', 'Review src/', '--model', 'sim']],
@@ -34,5 +46,5 @@ test.each([
   expect(
     loaded.filter((url) => /node_modules\/(?:ink|react|@modelcontextprotocol|@agentclientprotocol)\//.test(url)),
   ).toEqual([]);
-  expect(loaded.filter((url) => OTHER_CODE.test(readFileSync(fileURLToPath(url), 'utf8')))).toEqual([]);
+  expect(phrasesIn(loaded.map((url) => new URL(url)))).toEqual([]);
 });
