@@ -73,3 +73,8 @@ export interface Surroundings {
   /** Hears what the server writes to standard error, which often says why it died. */
   onStderr(text: string): void;
 }
+
+export interface CallOptions {
+  signal: AbortSignal;
+  onProgress(message: string): void;
+}

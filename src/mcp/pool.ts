@@ -1,6 +1,7 @@
 import type { JsonObject, ToolSchema } from '../../machines/conversation.ts';
 import type { Connections, Environment } from '../gateway/connections.ts';
-import type { CallOptions, McpServer } from './server.ts';
+import type { CallOptions } from './config.ts';
+import type { McpServer } from './server.ts';
 
 export interface McpTool extends Omit<ToolSchema, 'name'> {
   /** As the server knows it. */

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../machines/conversation.ts';
 import { messageOf } from '../../machines/text.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { TOO_LARGE } from '../services/bounded-fetch.ts';
-import type { ServerConfig, Surroundings } from './config.ts';
+import type { CallOptions, ServerConfig, Surroundings } from './config.ts';
 import { type ListedTool, listTools } from './tool-list.ts';
 import { transportsFor } from './transports.ts';
 
@@ -14,11 +14,6 @@ const LONGEST_CALL_MS = 60 * 60_000;
 const MAX_STARTS = 3;
 /** Over HTTP no connection closes when a server dies. These errors, or a 404 for the session, are the only signs. */
 const LOST = /fetch failed|ECONNREFUSED|SSE error/;
-
-export interface CallOptions {
-  signal: AbortSignal;
-  onProgress(message: string): void;
-}
 
 /** One MCP server, for the agents of one run. If it dies, the next call starts it again, twice at most. */
 export class McpServer {
