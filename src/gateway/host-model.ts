@@ -134,7 +134,6 @@ export class HostModel implements Model {
     call.signal.addEventListener('abort', stop);
     try {
       const given = await Promise.race([abandoned, (async () => this.#provider.reply(request, { signal, onText }))()]);
-      signal.throwIfAborted();
       const { text = streamed, ...rest } = parsed(given);
       if (text.length + JSON.stringify(rest).length > MAX_REPLY_CHARACTERS) throw TOO_LONG;
       if (!streamed) observer.onText(text);
